@@ -1,0 +1,55 @@
+# This repository's own programs. They compile the headers' non-template code (impl/*.ipp) once, into
+# two static libraries, so that an experiment rebuilds in seconds.
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+
+# vtx_compiled_library(NAME HEADER_TARGET LAYER...): one aggregate unit a layer.
+function(vtx_compiled_library name headers)
+  add_library(${name} STATIC EXCLUDE_FROM_ALL)
+  foreach(layer IN LISTS ARGN)
+    vtx_glob(sources *.ipp ${layer})
+    set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX UNITY_GROUP ${layer})
+    target_sources(${name} PRIVATE ${sources})
+  endforeach()
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP LINKER_LANGUAGE CXX)
+  target_compile_definitions(${name} PUBLIC VTX_SEPARATE_COMPILATION)
+  target_link_libraries(${name} PUBLIC ${headers})
+endfunction()
+
+set(VTX_HOST_PRECOMPILED <algorithm> <chrono> <filesystem> <format> <fstream> <functional> <iostream> <map>
+    <ranges> <unordered_map> <boost/json.hpp> <boost/pfr.hpp> <xtensor/containers/xtensor.hpp>)
+set(VTX_TORCH_PRECOMPILED ${VTX_HOST_PRECOMPILED} <torch/nn/module.h> <torch/utils.h>)
+
+vtx_compiled_library(vtx_host_compiled vtx_host ${VTX_HOST_LAYERS})
+target_precompile_headers(vtx_host_compiled PRIVATE ${VTX_HOST_PRECOMPILED})
+vtx_compiled_library(vtx_compiled vtx_torch ${VTX_TORCH_LAYERS})
+target_precompile_headers(vtx_compiled PRIVATE ${VTX_TORCH_PRECOMPILED})
+target_link_libraries(vtx_compiled PUBLIC vtx_host_compiled)
+
+# vtx_program(NAME SOURCE...): links LibTorch only if a source includes a layer that needs it, which
+# keeps the text programs quick to build and to start.
+function(vtx_program name)
+  list(JOIN VTX_TORCH_LAYERS "|" torch_layers)
+  set(library vtx_host_compiled)
+  foreach(source IN LISTS ARGN)
+    file(STRINGS ${source} uses_torch REGEX "#include <(vtx/((${torch_layers})/|[a-z_]+\\.hpp)|torch/)")
+    if(uses_torch)
+      set(library vtx_compiled)
+    endif()
+  endforeach()
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(${name} PRIVATE ${library})
+  target_precompile_headers(${name} REUSE_FROM ${library})
+endfunction()
+
+file(GLOB tool_sources CONFIGURE_DEPENDS tools/vtx/*.cpp)
+vtx_program(vtx ${tool_sources})
+
+file(GLOB_RECURSE experiments CONFIGURE_DEPENDS experiments/*.cpp)
+foreach(source IN LISTS experiments)
+  cmake_path(GET source STEM name)
+  vtx_program(${name} ${source})
+endforeach()

@@ -1,0 +1,28 @@
+name: vtx
+channels: [conda-forge, nodefaults]
+dependencies:
+  # Required
+  - libtorch=2.14.*=cpu_mkl*
+  - libboost-devel>=1.89
+  - range-v3
+  - xtensor>=0.26
+  - catch2=3
+  # Optional components (cmake/components.cmake)
+  - ffmpeg>=8
+  - libcurl
+  - libutf8proc
+  - onednn=3.*=omp*
+  - libhwy>=1.3
+  - libzip
+  - zlib
+  # Toolchain: clang-tidy must have the compiler's major version
+  - clangxx=22
+  - clang-tools=22
+  - lld=22
+  - llvm-openmp
+  - cmake>=3.28
+  - ninja
+  - pkg-config
+  - ccache
+  - ruff
+  - mypy

@@ -1,0 +1,43 @@
+#include <ATen/Parallel.h>
+
+#include <vtx/core/error.hpp>
+#include <vtx/core/parallel.hpp>
+#include <vtx/kernels/runtime.hpp>
+
+namespace vtx {
+namespace detail {
+
+#if defined(VTX_WITH_KERNELS) && (defined(__AVX512BF16__) || defined(__ARM_FEATURE_BF16))
+inline constexpr Precision fastest_precision = Precision::bf16;
+#else
+inline constexpr Precision fastest_precision = Precision::fp32;
+#endif
+
+}  // namespace detail
+
+VTX_INLINE std::string_view name_of(Precision precision) {
+  return precision == Precision::bf16 ? "bf16" : "fp32";
+}
+
+VTX_INLINE c10::ScalarType dtype_of(Precision precision) {
+  return precision == Precision::bf16 ? c10::kBFloat16 : c10::kFloat;
+}
+
+VTX_INLINE void RuntimeOptions::add_to(CommandLine& line) {
+  line.option("device", device, "auto or cpu")
+      .option("precision", precision, "auto, fp32 or bf16")
+      .option("threads", threads, "Threads to use; 0 for all");
+}
+
+VTX_INLINE Runtime RuntimeOptions::start() const {
+  if (device != "auto" && device != "cpu") throw UsageError("--device must be auto or cpu, not '{}'", device);
+  if (precision != "auto" && precision != "fp32" && precision != "bf16") {
+    throw UsageError("--precision must be auto, fp32 or bf16, not '{}'", precision);
+  }
+  if (threads != 0) set_thread_count(threads);
+  at::set_num_threads(thread_count());
+  if (precision == "auto") return {.precision = detail::fastest_precision};
+  return {.precision = precision == "bf16" ? Precision::bf16 : Precision::fp32};
+}
+
+}  // namespace vtx

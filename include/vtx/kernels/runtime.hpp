@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <c10/core/Device.h>
+#include <c10/core/ScalarType.h>
+
+#include <vtx/core/command_line.hpp>
+#include <vtx/core/config.hpp>
+
+namespace vtx {
+
+/// The type that matrix products read. Sums, norms and the residual stream are always fp32.
+enum class Precision { fp32, bf16 };
+
+std::string_view name_of(Precision precision);
+c10::ScalarType dtype_of(Precision precision);
+
+/// Where and how precisely frozen models run.
+struct Runtime {
+  c10::Device device = c10::kCPU;
+  Precision precision = Precision::fp32;
+};
+
+/// `--device`, `--precision` and `--threads`, as every command that runs a model takes them.
+struct RuntimeOptions {
+  std::string device = "auto";
+  std::string precision = "auto";
+  int threads = 0;
+
+  void add_to(CommandLine& line);
+
+  /// Sets the process's thread count and resolves "auto": bf16 where the processor multiplies it natively.
+  Runtime start() const;
+};
+
+}  // namespace vtx
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/kernels/impl/runtime.ipp>
+#endif

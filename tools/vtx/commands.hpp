@@ -1,0 +1,6 @@
+#pragma once
+
+#include <vtx/core/command_line.hpp>
+
+// Each command is one file beside this one.
+namespace vtx::commands {}  // namespace vtx::commands

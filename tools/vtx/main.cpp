@@ -1,0 +1,9 @@
+#include <vector>
+
+#include "commands.hpp"
+
+int main(int argc, char** argv) {
+  using namespace vtx;
+  const std::vector<Command> all{};
+  return run_main(argc, argv, [&](Arguments arguments) { run_command("vtx", all, arguments); });
+}
