@@ -1,0 +1,226 @@
+#include <algorithm>
+#include <format>
+#include <unordered_map>
+#include <utility>
+
+#include <vtx/core/error.hpp>
+#include <vtx/core/json.hpp>
+#include <vtx/data/caption_formats.hpp>
+#include <vtx/io/lines.hpp>
+
+namespace vtx::detail {
+
+// A bare "id" comes last: beside a video column it numbers the rows.
+VTX_INLINE const ColumnNames& id_column_names() {
+  static const ColumnNames names{"videoid",   "idvideo",   "video",    "videoname", "videofile", "videopath",
+                                 "namavideo", "filename",  "file",     "filepath",  "path",      "namafile",
+                                 "berkas",    "clipid",    "clipname", "clip",      "klip",      "vid",
+                                 "imageid",   "imagename", "image",    "id"};
+  return names;
+}
+
+VTX_INLINE const ColumnNames& text_column_names() {
+  static const ColumnNames names{"caption",     "captions",   "caption1",   "sentence",  "sentences",
+                                 "description", "text",       "hypothesis", "reference", "prediction",
+                                 "takarir",     "keterangan", "deskripsi",  "kalimat",   "teks"};
+  return names;
+}
+
+/// Where a table's or a JSON object's names put the fields of a caption.
+class CaptionColumns {
+ public:
+  explicit CaptionColumns(const CsvTable& table) {
+    fields_ = {{&RawCaption::id, table.column(id_column_names())},
+               {&RawCaption::start, table.column({"start", "starts", "starttime", "startsec", "startseconds",
+                                                  "begin", "mulai", "awal"})},
+               {&RawCaption::end,
+                table.column({"end", "ends", "endtime", "endsec", "endseconds", "stop", "selesai", "akhir"})},
+               {&RawCaption::split, table.column({"split", "subset", "set", "partition"})},
+               {&RawCaption::group, table.column({"group", "groupid", "grup", "kelompok"})},
+               {&RawCaption::language, table.column({"language", "lang", "bahasa"})}};
+    // "Caption 1", "Caption 2" and so on are all captions.
+    const auto unnumbered = [&](std::size_t column) {
+      const std::string key = column_key(table.header[column]);
+      return key.substr(0, key.find_last_not_of("0123456789") + 1);
+    };
+    if (const auto first = table.column(text_column_names())) {
+      for (std::size_t column = 0; column < table.header.cells.size(); ++column) {
+        if (unnumbered(column) == unnumbered(*first)) texts_.push_back(column);
+      }
+    }
+  }
+
+  const std::vector<std::size_t>& texts() const { return texts_; }
+
+  /// All but the text.
+  RawCaption fields_of(const CsvRow& row) const {
+    RawCaption entry{.line = row.line};
+    for (const auto& [field, column] : fields_) entry.*field = trim_blanks(row[column]);
+    return entry;
+  }
+
+ private:
+  std::vector<std::pair<std::string RawCaption::*, std::optional<std::size_t>>> fields_;
+  std::vector<std::size_t> texts_;
+};
+
+VTX_INLINE RawCaptions captions_in_table(const CsvTable& table) {
+  const CaptionColumns columns(table);
+  const bool microsoft =
+      table.column({"workerid"}) && table.column({"annotationtime"}) && table.column({"start"});
+  RawCaptions found{{}, table.separator == ';', microsoft};
+  for (const CsvRow& row : table.rows) {
+    RawCaption entry = columns.fields_of(row);
+    if (row.cells.size() > table.header.cells.size()) {
+      entry.fault =
+          std::format("{} cells under a header of {}; put double quotes around a cell that holds a '{}'",
+                      row.cells.size(), table.header.cells.size(), table.separator);
+    } else if (entry.id == "#NAME?") {
+      entry.fault =
+          "a spreadsheet replaced an id that starts with a dash by #NAME?; format the column as text";
+    } else if (microsoft) {
+      // Its times cut the clip from a YouTube video, and are part of the clip's name.
+      entry.id += std::format("_{}_{}", std::exchange(entry.start, ""), std::exchange(entry.end, ""));
+    }
+    const std::size_t before = found.entries.size();
+    for (const std::size_t column : columns.texts()) {
+      if (!row[column].empty()) found.entries.emplace_back(entry).text = row[column];
+    }
+    if (found.entries.size() == before) found.entries.push_back(std::move(entry));
+  }
+  return found;
+}
+
+VTX_INLINE RawCaptions captions_in_lines(std::string_view text) {
+  // Ids may hold spaces in a file that separates by tabs, and captions may hold a tab in one that does not.
+  std::ptrdiff_t tab_majority = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = trim_blanks(take_line(rest));
+    const std::size_t gap = line.find_first_of(" \t");
+    if (gap != std::string_view::npos) tab_majority += line.contains('\t') ? 1 : -1;
+  }
+  RawCaptions found;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view whole = take_line(text), line = trim_blanks(whole);
+    const bool by_tab = tab_majority >= 0 && whole.contains('\t') && !line.empty();
+    const std::string_view id = line.substr(0, by_tab ? line.find('\t') : line.find_first_of(" \t"));
+    if (id.find_first_not_of('#') == std::string_view::npos) continue;  // an empty line or a comment
+    const std::string_view caption = line.substr(id.size());
+    const bool header = found.entries.empty() && std::ranges::count(id_column_names(), column_key(id)) > 0 &&
+                        std::ranges::count(text_column_names(), column_key(caption)) > 0;
+    if (!header) found.entries.push_back({number, std::string(id), std::string(caption)});
+  }
+  return found;
+}
+
+class JsonCaptions {
+ public:
+  RawCaptions found;
+
+  void add_document(const Json& document) {
+    if (document.is_array()) return add_records(document);
+    for (const char* key : {"annotations", "sentences"}) {
+      const Json* records = find_member(document, key);
+      if (records == nullptr || !records->is_array()) continue;
+      add_records(*records);
+      return add_splits(find_member(document, "videos"));
+    }
+    if (!document.is_object()) return add_fault(0, "an object or a list", document);
+    for (const auto& entry : document.get_object()) add_texts({.id = entry.key()}, entry.value());
+  }
+
+  /// An object with the names that a table's header may have. `known` holds what an enclosing object said.
+  void add_record(const Json& record, const RawCaption& known) {
+    const auto* object = record.if_object();
+    if (object == nullptr) return add_fault(known.line, "an object with an id and a caption", record);
+    const auto key = [](const auto& entry) { return std::string_view(entry.key()); };
+    if (!std::ranges::equal(*object, names_.header.cells, {}, key)) {
+      names_.header.cells.clear();
+      for (const auto& entry : *object) names_.header.cells.emplace_back(entry.key());
+      columns_ = CaptionColumns(names_);
+    }
+    if (columns_.texts().empty()) return add_fault(known.line, "an object with a \"caption\"", record);
+    CsvRow row{known.line, {}};
+    for (const auto& entry : *object) row.cells.push_back(scalar(entry.value()));
+    RawCaption entry = columns_.fields_of(row);
+    if (!known.id.empty()) entry.id = known.id;
+    for (const std::size_t column : std::vector(columns_.texts()))
+      add_texts(entry, object->begin()[column].value());
+  }
+
+ private:
+  static std::string scalar(const Json& value) {
+    if (value.is_string()) return std::string(value.get_string());
+    return value.is_number() ? format_json(value) : "";
+  }
+
+  void add_fault(int line, std::string_view expected, const Json& value) {
+    found.entries.push_back(
+        {.line = line,
+         .fault = std::format("expected {}, found {:.80}", expected, boost::json::serialize(value))});
+  }
+
+  void add_records(const Json& records) {
+    for (const Json& record : records.get_array()) add_record(record, {});
+  }
+
+  void add_texts(const RawCaption& entry, const Json& value) {
+    if (value.is_object()) return add_record(value, entry);
+    if (value.is_array() && !value.get_array().empty()) {
+      for (const Json& element : value.get_array()) add_texts(entry, element);
+    } else if (value.is_number() || value.is_bool()) {
+      add_fault(entry.line, std::format("the caption of {}", entry.id), value);
+    } else {
+      found.entries.emplace_back(entry).text = scalar(value);
+    }
+  }
+
+  // MSR-VTT keeps the splits in a list of videos. The times there refer to YouTube, not to the clips.
+  void add_splits(const Json* videos) {
+    if (videos == nullptr || !videos->is_array()) return;
+    std::unordered_map<std::string, std::string> splits;
+    for (const Json& video : videos->get_array()) {
+      const Json *id = find_member(video, "video_id"), *split = find_member(video, "split");
+      if (id != nullptr && split != nullptr) splits[scalar(*id)] = scalar(*split);
+    }
+    for (RawCaption& entry : found.entries) {
+      if (entry.split.empty()) entry.split = splits[entry.id];
+    }
+  }
+
+  CsvTable names_;
+  CaptionColumns columns_{names_};
+};
+
+VTX_INLINE RawCaptions parse_caption_file(const Path& path) {
+  const std::string text = read_text(path);
+  const std::string extension = column_key(path.extension().string());
+  const std::string_view content = trim_blanks(text);
+  JsonCaptions json;
+  if (extension == ".jsonl") {
+    std::string_view rest = text;
+    for (int number = 1; !rest.empty(); ++number) {
+      const std::string_view line = trim_blanks(take_line(rest));
+      if (!line.empty()) json.add_record(parse_json(line, file_and_line(path, number)), {.line = number});
+    }
+    return std::move(json.found);
+  }
+  if (extension == ".json" || content.starts_with('{') ||
+      (content.starts_with('[') && trim_blanks(content.substr(1)).starts_with('{'))) {
+    json.add_document(parse_json(text, path.string()));
+    return std::move(json.found);
+  }
+  if (const auto table = parse_csv(text, path, {id_column_names(), text_column_names()})) {
+    return captions_in_table(*table);
+  }
+  if (extension == ".csv" && !content.empty()) {
+    std::string_view rest = content;
+    throw Error(
+        "{}: no header row; expected columns such as video_id and caption, but the file starts with "
+        "\"{:.80}\"",
+        path.string(), take_line(rest));
+  }
+  return captions_in_lines(text);
+}
+
+}  // namespace vtx::detail

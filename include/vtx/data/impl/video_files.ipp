@@ -1,0 +1,72 @@
+#include <algorithm>
+#include <array>
+#include <set>
+#include <span>
+#include <system_error>
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include <vtx/core/error.hpp>
+#include <vtx/data/video_files.hpp>
+#include <vtx/io/lines.hpp>
+
+namespace vtx {
+namespace detail {
+
+inline constexpr auto video_extensions = std::to_array<std::string_view>(
+    {".mp4", ".avi", ".mkv", ".mov",  ".webm", ".m4v", ".mpg", ".mpeg", ".wmv", ".flv", ".3gp",
+     ".3g2", ".ts",  ".mts", ".m2ts", ".ogv",  ".mxf", ".vob", ".asf",  ".y4m", ".gif"});
+inline constexpr auto picture_extensions =
+    std::to_array<std::string_view>({".jpg", ".jpeg", ".png", ".webp"});
+
+VTX_INLINE bool has_extension_among(std::string_view name, std::span<const std::string_view> extensions) {
+  const std::size_t dot = name.rfind('.');
+  return dot != std::string_view::npos && std::ranges::any_of(extensions, [&](std::string_view extension) {
+           return boost::iequals(name.substr(dot), extension, std::locale::classic());
+         });
+}
+
+// Each real folder is entered once, which ends cycles of links. Sorting first settles under which name.
+VTX_INLINE void collect_videos(const Path& folder, std::set<Path>& entered, std::vector<Path>& videos) {
+  std::error_code failure;
+  std::vector<std::filesystem::directory_entry> entries(std::filesystem::directory_iterator(folder, failure),
+                                                        {});
+  if (failure) throw Error("cannot read the folder {}: {}", folder.string(), failure.message());
+  if (!entered.insert(std::filesystem::canonical(folder)).second) return;
+  std::ranges::sort(entries);
+  for (const auto& entry : entries) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with('.')) continue;
+    if (entry.is_directory(failure)) {
+      collect_videos(entry.path(), entered, videos);
+    } else if (has_extension_among(name, video_extensions)) {
+      videos.push_back(entry.path());
+    }
+  }
+}
+
+}  // namespace detail
+
+VTX_INLINE std::vector<Path> find_videos(const Path& folder) {
+  std::set<Path> entered;
+  std::vector<Path> videos;
+  detail::collect_videos(folder, entered, videos);
+  return videos;
+}
+
+VTX_INLINE std::string clip_id(std::string_view name) {
+  name = trim_blanks(name);
+  const std::size_t hash = name.find_last_not_of("0123456789");
+  if (hash != std::string_view::npos && name[hash] == '#' && name.substr(0, hash).contains('.')) {
+    name = name.substr(0, hash);
+  }
+  if (detail::has_extension_among(name, detail::video_extensions) ||
+      detail::has_extension_among(name, detail::picture_extensions)) {
+    name = name.substr(0, name.rfind('.'));
+  }
+  std::string id(name);
+  std::ranges::replace(id, '\\', '/');
+  return id.starts_with("./") ? id.substr(2) : id;
+}
+
+}  // namespace vtx
