@@ -9,6 +9,9 @@
 
 namespace vtx {
 
+/// Sorted, without hidden entries.
+std::vector<std::filesystem::directory_entry> list_folder(const Path& folder);
+
 /// The videos in a folder and its subfolders, sorted, known by their extension in any letter case. Hidden
 /// files and folders are skipped. Links are followed, and a broken one is listed so that it gets reported.
 std::vector<Path> find_videos(const Path& folder);

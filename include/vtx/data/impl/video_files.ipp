@@ -26,26 +26,30 @@ VTX_INLINE bool has_extension_among(std::string_view name, std::span<const std::
          });
 }
 
-// Each real folder is entered once, which ends cycles of links. Sorting first settles under which name.
+// Each real folder is entered once, which ends cycles of links.
 VTX_INLINE void collect_videos(const Path& folder, std::set<Path>& entered, std::vector<Path>& videos) {
-  std::error_code failure;
-  std::vector<std::filesystem::directory_entry> entries(std::filesystem::directory_iterator(folder, failure),
-                                                        {});
-  if (failure) throw Error("cannot read the folder {}: {}", folder.string(), failure.message());
+  const auto entries = list_folder(folder);
   if (!entered.insert(std::filesystem::canonical(folder)).second) return;
-  std::ranges::sort(entries);
   for (const auto& entry : entries) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with('.')) continue;
-    if (entry.is_directory(failure)) {
+    if (std::error_code broken_link; entry.is_directory(broken_link)) {
       collect_videos(entry.path(), entered, videos);
-    } else if (has_extension_among(name, video_extensions)) {
+    } else if (has_extension_among(entry.path().native(), video_extensions)) {
       videos.push_back(entry.path());
     }
   }
 }
 
 }  // namespace detail
+
+VTX_INLINE std::vector<std::filesystem::directory_entry> list_folder(const Path& folder) {
+  std::error_code failure;
+  std::vector<std::filesystem::directory_entry> entries(std::filesystem::directory_iterator(folder, failure),
+                                                        {});
+  if (failure) throw Error("cannot read the folder {}: {}", folder.string(), failure.message());
+  std::erase_if(entries, [](const auto& entry) { return entry.path().filename().native().starts_with('.'); });
+  std::ranges::sort(entries);
+  return entries;
+}
 
 VTX_INLINE std::vector<Path> find_videos(const Path& folder) {
   std::set<Path> entered;
