@@ -38,5 +38,6 @@ TEST_CASE("A file replaced under the same name, size and time has another identi
 
 TEST_CASE("Hashes match their published values") {
   CHECK(sha256("abc") == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  CHECK(git_blob_name("") == "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391");
   CHECK(fingerprint("") == "99aa06d3014798d86001c324468d497f");
 }

@@ -10,6 +10,9 @@ namespace vtx {
 /// In lower-case hexadecimal.
 std::string sha256(std::string_view bytes);
 
+/// The SHA-1 by which Git names a file of these bytes.
+std::string git_blob_name(std::string_view bytes);
+
 /// 32 hexadecimal digits of XXH3: for cache keys and checksums of large data, not against forgery.
 std::string fingerprint(std::string_view bytes);
 
