@@ -35,6 +35,19 @@ struct RuntimeOptions {
   Runtime start() const;
 };
 
+/// While it lives, LibTorch and oneDNN run each operation on the calling thread alone. Independent pieces
+/// of work, one to a core, beat splitting every operation: nothing waits at a barrier.
+class SerialOperations {
+ public:
+  SerialOperations();
+  SerialOperations(const SerialOperations&) = delete;
+  SerialOperations& operator=(const SerialOperations&) = delete;
+  ~SerialOperations();
+
+ private:
+  int threads_;
+};
+
 }  // namespace vtx
 
 #ifndef VTX_SEPARATE_COMPILATION

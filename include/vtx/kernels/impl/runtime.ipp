@@ -1,4 +1,5 @@
 #include <ATen/Parallel.h>
+#include <malloc.h>
 
 #include <vtx/core/error.hpp>
 #include <vtx/core/parallel.hpp>
@@ -36,8 +37,16 @@ VTX_INLINE Runtime RuntimeOptions::start() const {
   }
   if (threads != 0) set_thread_count(threads);
   at::set_num_threads(thread_count());
+  // Freed activations stay with the process; by default each layer would fault its pages in anew.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 512 << 20);
+  mallopt(M_TOP_PAD, 64 << 20);
   if (precision == "auto") return {.precision = detail::fastest_precision};
   return {.precision = precision == "bf16" ? Precision::bf16 : Precision::fp32};
 }
+
+VTX_INLINE SerialOperations::SerialOperations() : threads_(at::get_num_threads()) { at::set_num_threads(1); }
+
+VTX_INLINE SerialOperations::~SerialOperations() { at::set_num_threads(threads_); }
 
 }  // namespace vtx
