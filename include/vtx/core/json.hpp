@@ -29,12 +29,19 @@ template <class T>
 concept Record = std::is_class_v<T> && std::is_aggregate_v<T> && !std::ranges::range<T>;
 
 template <class T>
+concept RecordList = std::ranges::range<T> && Record<typename T::value_type>;
+
+template <class T>
 Json to_json(const T& value) {
   if constexpr (Record<T>) {
     JsonObject object;
     boost::pfr::for_each_field_with_name(
         value, [&](std::string_view name, const auto& field) { object[name] = to_json(field); });
     return object;
+  } else if constexpr (RecordList<T>) {
+    JsonArray array;
+    for (const auto& record : value) array.push_back(to_json(record));
+    return array;
   } else {
     return boost::json::value_from(value);
   }
@@ -50,6 +57,11 @@ T from_json(const Json& json, std::string_view name) {
       if (const Json* found = json.get_object().if_contains(key)) field = from_json<Field>(*found, key);
     });
     return record;
+  } else if constexpr (RecordList<T>) {
+    if (!json.is_array()) throw Error("{} must be a JSON array", name);
+    T records;
+    for (const Json& item : json.get_array()) records.push_back(from_json<typename T::value_type>(item, name));
+    return records;
   } else {
     auto result = boost::json::try_value_to<T>(json);
     if (!result) {
