@@ -24,6 +24,9 @@ TEST_CASE("Every caption format gives the same captions") {
   const std::vector<std::pair<Path, std::string>> files{
       {"c.txt", "-a kucing, tidur\n-a 猫\n7 anjing"},
       {"c.txt", "\uFEFF# comment\r\nid caption\r\n\r\n-a.MP4   kucing, tidur \r\n-a\t猫\r7.avi anjing\r\n"},
+      {"c.txt", "-a\u00A0kucing,\u00A0tidur\n-a 猫\n7 anjing"},
+      {"c.txt", "-a\t\"kucing, tidur\"\n\"-a\"\t\"猫\"\n7\tanjing\n"},
+      {"c.csv", "video,caption,\n-a,\"kucing,\u00A0tidur\",0\n-a,猫,1\n7,anjing,2\n"},
       {"c.token", "-a.jpg#0\tkucing, tidur\n-a.jpg#1\t猫\n7.jpg#0\tanjing\n"},
       {"c.csv", "key,vid_key,video_id,sentence\nr0,m,-a,\"kucing,\ntidur\"\nr1,m,-a,猫\nr2,m,7,anjing\n"},
       {"c.csv", "Daftar klip;;\n;;\nID;Caption;Video\n1;kucing, tidur;'-a\n2;猫;-a.mp4\n;;\n3;anjing;7\n"},
@@ -54,7 +57,7 @@ TEST_CASE("MSR-VTT's JSON gives splits but no times") {
 TEST_CASE("Microsoft's MSVD table names clips by their times, and needs a language") {
   const std::string text =
       "VideoID,Start,End,WorkerID,Source,AnnotationTime,Language,Description\n"
-      "-ab,5,15,1,clean,9,English,A cat.\n-ab,5,15,2,clean,9,German,Eine "
+      "-ab,5.0,15,1,clean,9,English,A cat.\n-ab,5,15,2,clean,9,German,Eine "
       "Katze.\n-ab,5,15,3,clean,9,English,\n";
   CHECK(captions_of("c.csv", text, {.language = "en"}) == std::vector<Caption>{{"-ab_5_15", "A cat.", 2}});
   CHECK_THROWS_WITH(captions_of("c.csv", text), ContainsSubstring("captions in de, en; choose one"));
@@ -84,7 +87,12 @@ TEST_CASE("All faulty captions are listed, and the others are kept") {
   CHECK_THAT(list[1], ContainsSubstring("c.csv:3: the caption \"b\" has no id"));
   CHECK_THAT(list[2], ContainsSubstring("c.csv:4: 3 cells under a header of 2"));
   CHECK_THAT(list[3], ContainsSubstring("c.csv:5: a spreadsheet replaced"));
+  CHECK_THROWS_WITH(captions_of("c.json", "{\"a\": \"\\\":{\",\n\"a\": \"y\"}"),
+                    ContainsSubstring("c.json:2: the key \"a\" is repeated"));
   CHECK_THROWS_WITH(captions_of("c.txt", "\n"), ContainsSubstring("has no captions"));
+  for (const char* table : {"a;b c\nd;e f\n", "a\t0\tb\nc\t1\td\n"}) {
+    CHECK_THROWS_WITH(captions_of("c.txt", table), ContainsSubstring("no header row"));
+  }
   CHECK_THROWS_WITH(captions_of("c.csv", "a,b c\n"), ContainsSubstring("no header row"));
   CHECK_THROWS_WITH(captions_of("c.json", R"([{"id": 1}])"),
                     ContainsSubstring("expected an object with a \"caption\""));

@@ -7,6 +7,7 @@
 
 #include <vtx/data/dataset.hpp>
 #include <vtx/data/msvd.hpp>
+#include <vtx/data/published_name.hpp>
 #include <vtx/data/video_files.hpp>
 
 #include "support/files.hpp"
@@ -84,6 +85,15 @@ TEST_CASE("A folder of videos loads with its lists, however a file is named") {
   folder.write("set/captions.id.txt", "-a\tsatu\n猫 1\tdua\nc\tlain\n-a\tempat\n");
   CHECK(load_sound({folder / "set"}).checksum != dataset.checksum);
 }
+
+#ifdef VTX_WITH_UNICODE
+TEST_CASE("A file name from macOS matches its id as typed") {
+  const test::TemporaryFolder folder;
+  add_videos(folder, {"kafe\u0301.mp4"});
+  folder.write("captions.id.csv", "video,split,caption\nkaf\u00E9,test,x\n");
+  CHECK(sizes_of(load_sound({folder.path()})) == SplitSizes{0, 0, 1});
+}
+#endif
 
 TEST_CASE("All of a dataset's problems are listed at once") {
   const test::TemporaryFolder folder;
@@ -212,4 +222,18 @@ TEST_CASE("MSR-VTT's splits serve its translations, and lists override them") {
     CHECK(splits_by_id(load_sound({folder.path(), language})) == official);
   folder.write("test_list.txt", "video0\n");
   CHECK(load_sound({folder.path(), "en"})[Split::test].at(0).id == "video0");
+}
+
+TEST_CASE("MSR-VTT has its name only when whole and on its official split") {
+  std::vector<detail::CandidateClip> clips;
+  for (int number = 0; number < 10'000; ++number) {
+    const Split split = number >= 7010 ? Split::test : number >= 6513 ? Split::validation : Split::train;
+    clips.push_back(
+        {.sample = {std::format("video{}", number), {}, std::vector<std::string>(20)}, .split = split});
+  }
+  std::ranges::sort(clips, {}, [](const auto& clip) -> const std::string& { return clip.sample.id; });
+  CHECK(detail::published_name(clips, {.language = "en"}) == "MSR-VTT");
+  CHECK(detail::published_name(clips, {.language = "id"}).empty());
+  clips.front().split = Split::test;
+  CHECK(detail::published_name(clips, {.language = "en"}).empty());
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,5 +14,11 @@ struct Sample {
   Clip clip;
   std::vector<std::string> captions;
 };
+
+inline std::size_t count_captions(std::span<const Sample> samples) {
+  std::size_t count = 0;
+  for (const Sample& sample : samples) count += sample.captions.size();
+  return count;
+}
 
 }  // namespace vtx

@@ -21,6 +21,8 @@ struct CandidateClip {
   std::optional<Split> split = {};
 };
 
+std::size_t caption_count(const std::vector<CandidateClip>& clips);
+
 /// Takes an empty validation split (10%) or test split (20%) from the training clips. A video's ranges and a
 /// group's videos move together, by a hash of the name: adding videos or translating some moves no others,
 /// unless a split would get under half its share.

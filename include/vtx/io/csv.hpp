@@ -25,6 +25,7 @@ std::string column_key(std::string_view heading);
 struct CsvRow {
   int line = 0;                    ///< where the row starts
   std::vector<std::string> cells;  ///< without the empty ones at its end
+  std::size_t width = 0;           ///< with them
 
   /// Empty where the table or this row lacks the column.
   std::string_view operator[](std::optional<std::size_t> column) const {

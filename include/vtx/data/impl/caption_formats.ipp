@@ -1,10 +1,14 @@
 #include <algorithm>
 #include <format>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
+
+#include <boost/algorithm/string/replace.hpp>
 
 #include <vtx/core/error.hpp>
 #include <vtx/core/json.hpp>
+#include <vtx/core/progress.hpp>
 #include <vtx/data/caption_formats.hpp>
 #include <vtx/io/lines.hpp>
 
@@ -64,23 +68,32 @@ class CaptionColumns {
   std::vector<std::size_t> texts_;
 };
 
-VTX_INLINE RawCaptions captions_in_table(const CsvTable& table) {
+VTX_INLINE RawCaptions captions_in_table(const CsvTable& table, const Path& path) {
   const CaptionColumns columns(table);
+  for (const std::string_view name : text_column_names()) {
+    if (const auto other = table.column({name}); other && std::ranges::count(columns.texts(), *other) == 0) {
+      note("{}: the captions are read from the column \"{}\", not \"{}\"", path.string(),
+           table.header[columns.texts().front()], table.header[other]);
+    }
+  }
   const bool microsoft =
       table.column({"workerid"}) && table.column({"annotationtime"}) && table.column({"start"});
   RawCaptions found{{}, table.separator == ';', microsoft};
   for (const CsvRow& row : table.rows) {
     RawCaption entry = columns.fields_of(row);
-    if (row.cells.size() > table.header.cells.size()) {
+    if (row.cells.size() > table.header.width) {
       entry.fault =
           std::format("{} cells under a header of {}; put double quotes around a cell that holds a '{}'",
-                      row.cells.size(), table.header.cells.size(), table.separator);
+                      row.cells.size(), table.header.width, table.separator);
     } else if (entry.id == "#NAME?") {
       entry.fault =
           "a spreadsheet replaced an id that starts with a dash by #NAME?; format the column as text";
     } else if (microsoft) {
       // Its times cut the clip from a YouTube video, and are part of the clip's name.
-      entry.id += std::format("_{}_{}", std::exchange(entry.start, ""), std::exchange(entry.end, ""));
+      for (std::string* time : {&entry.start, &entry.end}) {
+        entry.id += '_' + time->substr(0, time->find('.'));
+        time->clear();
+      }
     }
     const std::size_t before = found.entries.size();
     for (const std::size_t column : columns.texts()) {
@@ -89,6 +102,18 @@ VTX_INLINE RawCaptions captions_in_table(const CsvTable& table) {
     if (found.entries.size() == before) found.entries.push_back(std::move(entry));
   }
   return found;
+}
+
+// A spreadsheet that saves tab-separated text quotes the cells that hold a comma or a quote, or all cells.
+VTX_INLINE void remove_spreadsheet_quotes(RawCaption& entry) {
+  const auto unquote = [](std::string& cell) {
+    if (cell.size() < 2 || !cell.starts_with('"') || !cell.ends_with('"')) return false;
+    const std::string inside = cell.substr(1, cell.size() - 2);
+    if (boost::replace_all_copy(inside, "\"\"", "").contains('"')) return false;
+    cell = boost::replace_all_copy(inside, "\"\"", "\"");
+    return true;
+  };
+  if (unquote(entry.id) || entry.text.contains(',') || entry.text.contains("\"\"")) unquote(entry.text);
 }
 
 VTX_INLINE RawCaptions captions_in_lines(std::string_view text) {
@@ -105,10 +130,12 @@ VTX_INLINE RawCaptions captions_in_lines(std::string_view text) {
     const bool by_tab = tab_majority >= 0 && whole.contains('\t') && !line.empty();
     const std::string_view id = line.substr(0, by_tab ? line.find('\t') : line.find_first_of(" \t"));
     if (id.find_first_not_of('#') == std::string_view::npos) continue;  // an empty line or a comment
-    const std::string_view caption = line.substr(id.size());
+    const std::string_view caption = trim_blanks(line.substr(id.size()));
     const bool header = found.entries.empty() && std::ranges::count(id_column_names(), column_key(id)) > 0 &&
                         std::ranges::count(text_column_names(), column_key(caption)) > 0;
-    if (!header) found.entries.push_back({number, std::string(id), std::string(caption)});
+    if (header) continue;
+    found.entries.push_back({number, std::string(id), std::string(caption)});
+    if (by_tab) remove_spreadsheet_quotes(found.entries.back());
   }
   return found;
 }
@@ -192,6 +219,29 @@ class JsonCaptions {
   CaptionColumns columns_{names_};
 };
 
+// A JSON parser keeps only the last value of a repeated key, which here would lose captions. `text` is a
+// valid JSON object.
+VTX_INLINE void add_repeated_keys(std::string_view text, RawCaptions& found) {
+  std::unordered_set<std::string_view> keys;
+  std::string_view last_string;
+  int depth = 0, line = 1;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '"') {
+      const std::size_t start = at++;
+      while (text[at] != '"') at += text[at] == '\\' ? 2 : 1;
+      last_string = text.substr(start, at + 1 - start);
+    }
+    line += letter == '\n';
+    depth += (letter == '{') - (letter == '}');
+    if (letter == ':' && depth == 1 && !keys.insert(last_string).second) {
+      found.entries.push_back(
+          {.line = line,
+           .fault = std::format("the key {:.80} is repeated; give its captions as one list", last_string)});
+    }
+  }
+}
+
 VTX_INLINE RawCaptions parse_caption_file(const Path& path) {
   const std::string text = read_text(path);
   const std::string extension = column_key(path.extension().string());
@@ -208,19 +258,26 @@ VTX_INLINE RawCaptions parse_caption_file(const Path& path) {
   if (extension == ".json" || content.starts_with('{') ||
       (content.starts_with('[') && trim_blanks(content.substr(1)).starts_with('{'))) {
     json.add_document(parse_json(text, path.string()));
+    if (content.starts_with('{')) add_repeated_keys(text, json.found);
     return std::move(json.found);
   }
   if (const auto table = parse_csv(text, path, {id_column_names(), text_column_names()})) {
-    return captions_in_table(*table);
+    return captions_in_table(*table, path);
   }
-  if (extension == ".csv" && !content.empty()) {
+  RawCaptions found = captions_in_lines(boost::replace_all_copy(text, "\u00A0", " "));
+  const auto has_more_cells = [](const RawCaption& entry) {
+    return entry.id.find_first_of(",;") != std::string::npos || entry.text.contains('\t');
+  };
+  if (!found.entries.empty() &&
+      (extension == ".csv" ||
+       (found.entries.size() > 1 && std::ranges::all_of(found.entries, has_more_cells)))) {
     std::string_view rest = content;
     throw Error(
         "{}: no header row; expected columns such as video_id and caption, but the file starts with "
         "\"{:.80}\"",
         path.string(), take_line(rest));
   }
-  return captions_in_lines(text);
+  return found;
 }
 
 }  // namespace vtx::detail

@@ -8,6 +8,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/replace.hpp>
 
 #include <vtx/core/progress.hpp>
 #include <vtx/data/caption_formats.hpp>
@@ -26,6 +27,7 @@ VTX_INLINE std::string on_one_line(std::string_view text) {
     if (!line.empty() && !joined.empty()) joined += ' ';
     joined += line;
   }
+  boost::replace_all(joined, "\u00A0", " ");
   return joined;
 }
 
@@ -106,15 +108,15 @@ VTX_INLINE std::vector<Caption> read_captions(const Path& path, Problems& proble
   try {
     found = detail::parse_caption_file(path);
     detail::keep_language(found, path, options.language);
+    if (found.has_known_gaps) {
+      const std::size_t gaps =
+          std::erase_if(found.entries, [](const auto& entry) { return entry.text.empty(); });
+      if (gaps > 0) note("{}: left out {} rows without a description", path.string(), gaps);
+    }
     if (found.entries.empty()) throw Error("{} has no captions", path.string());
   } catch (const Error& error) {
     problems.add(error.what());
     return {};
-  }
-  if (found.has_known_gaps) {
-    const std::size_t gaps =
-        std::erase_if(found.entries, [](const auto& entry) { return entry.text.empty(); });
-    if (gaps > 0) note("{}: left out {} rows without a description", path.string(), gaps);
   }
   std::vector<Caption> captions;
   captions.reserve(found.entries.size());

@@ -10,41 +10,13 @@
 #include <vtx/data/dataset.hpp>
 #include <vtx/data/dataset_files.hpp>
 #include <vtx/data/msvd.hpp>
+#include <vtx/data/published_name.hpp>
 #include <vtx/data/splitting.hpp>
 #include <vtx/io/hash.hpp>
 #include <vtx/io/lines.hpp>
 
 namespace vtx {
 namespace detail {
-
-VTX_INLINE std::size_t caption_count(const std::vector<CandidateClip>& clips) {
-  std::size_t count = 0;
-  for (const CandidateClip& clip : clips) count += clip.sample.captions.size();
-  return count;
-}
-
-/// Empty unless the clips are a whole published set on its standard split.
-VTX_INLINE std::string published_name(const std::vector<CandidateClip>& clips, const DatasetFiles& files) {
-  const auto on_msvd_split = [](const CandidateClip& clip) {
-    return msvd::split_of(clip.sample.id) == clip.split;
-  };
-  // Releases of MSVD differ by a few of their 80,800 captions.
-  if (clips.size() == msvd::ids().size() && caption_count(clips) / 1000 == 80 &&
-      std::ranges::all_of(clips, on_msvd_split)) {
-    return files.source == CaptionSource::msvd_indonesian ? "MSVD-Indonesian"
-           : files.language == "en"                       ? "MSVD"
-                                                          : "";
-  }
-  if (clips.size() != 10'000 || caption_count(clips) != 200'000 || files.language != "en") return "";
-  for (int number = 0; number < 10'000; ++number) {
-    const std::string id = std::format("video{}", number);
-    const auto clip = std::ranges::lower_bound(
-        clips, id, {}, [](const auto& c) -> const std::string& { return c.sample.id; });
-    const Split official = number < 6513 ? Split::train : number < 7010 ? Split::validation : Split::test;
-    if (clip == clips.end() || clip->sample.id != id || clip->split != official) return "";
-  }
-  return "MSR-VTT";
-}
 
 VTX_INLINE std::string dataset_checksum(const Dataset& dataset) {
   std::string text;
@@ -126,6 +98,8 @@ class DatasetLoader {
     std::map<std::string, CandidateClip> by_id;
     for (const Path& file : files_.captions) {
       std::vector<Caption> captions = read_captions(file, problems_, {.language = files_.language});
+      if (!files_.lists.empty() && !captions.empty() && !captions[0].split.empty())
+        note("The list files override the splits in {}", file.string());
       std::ranges::stable_sort(captions, {},
                                &Caption::id);  // so that file order does not choose a video's id
       for (Caption& caption : captions) {
@@ -150,7 +124,7 @@ class DatasetLoader {
   void note_uncaptioned_videos() const {
     const auto is_unused = [&](const Path& video) { return !id_of_file_.contains(video.native()); };
     if (const auto count = std::ranges::count_if(videos_.all(), is_unused)) {
-      note("{} videos have no captions and are left out, such as {}", count,
+      note("Videos left out for having no captions: {}, such as {}", count,
            std::ranges::find_if(videos_.all(), is_unused)->string());
     }
   }
@@ -189,6 +163,9 @@ class DatasetLoader {
       for (const Caption& caption : read_captions(file, problems_))
         official[caption.id] = find_split(caption.split);
     }
+    // Those of an excerpt, such as the test videos alone, would leave nothing to train on.
+    if (std::ranges::none_of(clips_, [&](const auto& clip) { return official[clip.video] == Split::train; }))
+      return;
     for (CandidateClip& clip : clips_) clip.split = official[clip.video];
   }
 
@@ -223,8 +200,8 @@ class DatasetLoader {
                                           std::make_move_iterator(dropped.end()));
     clips_.erase(dropped.begin(), dropped.end());
     if (rest.empty()) return;
-    note("{} captions of {} clips are in no split and are left out, such as {:.80} ({})", caption_count(rest),
-         rest.size(), rest[0].sample.id, rest[0].origin);
+    note("Clips left out for being in no split: {}, such as {:.80} ({}). Their captions: {}", rest.size(),
+         rest[0].sample.id, rest[0].origin, caption_count(rest));
     // A caption file may cover more than the lists do. Where it mostly does not, a lone caption whose id
     // names nothing is a mistyped or lost id.
     if (caption_count(rest) > caption_count(clips_) || files_.source == CaptionSource::msvd_corpus) return;

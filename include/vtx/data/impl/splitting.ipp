@@ -14,6 +14,12 @@
 
 namespace vtx::detail {
 
+VTX_INLINE std::size_t caption_count(const std::vector<CandidateClip>& clips) {
+  std::size_t count = 0;
+  for (const CandidateClip& clip : clips) count += clip.sample.captions.size();
+  return count;
+}
+
 /// Training clips that a video or a group ties together.
 struct SplitUnit {
   double draw = 0;

@@ -39,6 +39,7 @@ class CsvScanner {
     }
     take_line(rest_);
     ++line_;
+    row.width = row.cells.size();
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
     return row;
   }
