@@ -3,4 +3,8 @@
 #include <vtx/core/command_line.hpp>
 
 // Each command is one file beside this one.
-namespace vtx::commands {}  // namespace vtx::commands
+namespace vtx::commands {
+
+void check(Arguments arguments);
+
+}  // namespace vtx::commands

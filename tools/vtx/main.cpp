@@ -4,6 +4,8 @@
 
 int main(int argc, char** argv) {
   using namespace vtx;
-  const std::vector<Command> all{};
+  const std::vector<Command> all{
+      {"check", "Validates a dataset", commands::check},
+  };
   return run_main(argc, argv, [&](Arguments arguments) { run_command("vtx", all, arguments); });
 }

@@ -80,7 +80,7 @@ VTX_INLINE void fill_empty_splits(std::vector<CandidateClip>& clips, const Path&
       for (CandidateClip* clip : next->clips) clip->split = split;
       moved += next->clips.size();
     }
-    note("{} names no {} split; {} clips are set aside for it", folder.string(), name_of(split), moved);
+    note("The dataset names no {} split. Clips set aside for it: {}", name_of(split), moved);
   }
 }
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <vtx/core/config.hpp>
+#include <vtx/core/error.hpp>
+#include <vtx/core/json.hpp>
+#include <vtx/data/dataset.hpp>
+
+namespace vtx {
+
+/// Loads the dataset and decodes a frame of every second of each clip, and its last, in parallel. Whatever
+/// is wrong goes to `problems`, in an order that does not depend on the threads; only sound clips remain,
+/// though the name and checksum are those from before decoding.
+Dataset check_dataset(const DatasetOptions& options, Problems& problems);
+
+/// The name, language and checksum, and a table of each split's clips and captions.
+std::string describe_dataset(const Dataset& dataset);
+
+/// The same, with the totals and `missing_videos`.
+JsonObject dataset_summary(const Dataset& dataset);
+
+}  // namespace vtx
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/data/impl/check.ipp>
+#endif
