@@ -159,10 +159,12 @@ VTX_INLINE Timeline FrameDecoder::decode_in_order(const Sink& sink,
   open_codec();
   const Timeline& indexed = index_->timeline;
   std::vector<double> times_s;
+  int frames_passed = 0;
   bool done = false;
   const Output output = [&](int number, AVFrame& frame) {
     const int indexed_frame = index_->packets[number].frame;
     if (indexed_frame < 0) return;
+    frames_passed = std::max(frames_passed, indexed_frame + 1);
     const std::int64_t place = std::ssize(times_s);
     times_s.push_back(indexed.times_s[indexed_frame]);
     sink(place, frame);
@@ -180,9 +182,11 @@ VTX_INLINE Timeline FrameDecoder::decode_in_order(const Sink& sink,
   if (times_s.empty()) throw Error("none of its frames can be decoded");
 
   std::ranges::sort(times_s);
+  // Some packets, such as VP8's alternate references, turn out to show nothing.
+  const double share_shown = static_cast<double>(times_s.size()) / static_cast<double>(frames_passed);
   const double first_s = times_s.front();
   for (double& time_s : times_s) time_s -= first_s;
-  return {std::move(times_s), indexed.frame_rate, indexed.duration_s - first_s};
+  return {std::move(times_s), indexed.frame_rate * share_shown, indexed.duration_s - first_s};
 }
 
 }  // namespace vtx::detail

@@ -12,6 +12,7 @@ namespace detail {
 
 inline constexpr int resize_fraction_bits = 22;  // Pillow's: 32, less 8 for the sample and 2 for overshoot
 inline constexpr int resize_block_bytes = 64;
+inline constexpr int resize_strip_rows = 16;  // a 32-bit word of a block each
 
 /// One output position: the sum of weights[k] * input[first + k].
 struct ResizeTaps {
@@ -53,7 +54,9 @@ class ResizeAxis {
       for (int k = 0; k < count; ++k) {
         weights[k] = static_cast<std::int32_t>(std::round(exact[k] / total * (1U << resize_fraction_bits)));
       }
-      taps_.push_back({first, weights});
+      // An axis that keeps its length has one weight that is not zero.
+      taps_.push_back(scale == 1 ? ResizeTaps{static_cast<int>(centre), unit_weight}
+                                 : ResizeTaps{first, weights});
     }
   }
   ResizeAxis(const ResizeAxis&) = delete;
@@ -65,6 +68,8 @@ class ResizeAxis {
   int count() const { return taps_.back().end() - first(); }
 
  private:
+  static constexpr std::array<std::int32_t, 1> unit_weight{1U << resize_fraction_bits};
+
   std::vector<std::int32_t> weights_;
   std::vector<ResizeTaps> taps_;
 };
@@ -75,10 +80,12 @@ using ResizeBlock = std::array<std::uint8_t, resize_block_bytes>;
 /// what every compiler vectorises.
 VTX_INLINE ResizeBlock blend_blocks(const std::uint8_t* input, std::ptrdiff_t stride,
                                     std::span<const std::int32_t> weights) {
-  std::array<std::int32_t, resize_block_bytes> sums;
+  alignas(resize_block_bytes) std::array<std::int32_t, resize_block_bytes> sums;
   sums.fill(1U << (resize_fraction_bits - 1));
   for (const std::int32_t weight : weights) {
-    for (int i = 0; i < resize_block_bytes; ++i) sums[i] += weight * input[i];
+    ResizeBlock samples;
+    std::memcpy(samples.data(), input, samples.size());
+    for (int i = 0; i < resize_block_bytes; ++i) sums[i] += weight * samples[i];
     input += stride;
   }
   ResizeBlock block;
@@ -89,15 +96,15 @@ VTX_INLINE ResizeBlock blend_blocks(const std::uint8_t* input, std::ptrdiff_t st
 }
 
 /// The horizontal pass. Strips of rows are transposed, so that a block holds one column of a strip and this
-/// pass is the same arithmetic as the vertical one. Writes one byte past each row's last pixel.
+/// pass is the same arithmetic as the vertical one. Writes whole strips, and one byte past each row.
 VTX_INLINE void resize_rows(const PixelView& view, const ResizeAxis& across, int size, std::uint8_t* output,
                             std::ptrdiff_t output_stride) {
-  constexpr int word = 4, strip_rows = resize_block_bytes / word;
+  constexpr int word = resize_block_bytes / resize_strip_rows;
   const int columns = across.count();
   const std::ptrdiff_t x_stride = view.x_stride;
   std::vector<std::uint8_t> strip(std::size_t{resize_block_bytes} * columns);
-  for (int top = 0; top < view.height; top += strip_rows) {
-    const int rows = std::min(strip_rows, view.height - top);
+  for (int top = 0; top < view.height; top += resize_strip_rows) {
+    const int rows = std::min(resize_strip_rows, view.height - top);
     for (int row = 0; row < rows; ++row) {
       const std::uint8_t* from = view.origin + (top + row) * view.y_stride + across.first() * x_stride;
       std::uint8_t* to = &strip[row * word];
@@ -109,7 +116,8 @@ VTX_INLINE void resize_rows(const PixelView& view, const ResizeAxis& across, int
       const ResizeBlock column = blend_blocks(&strip[(across[x].first - across.first()) * resize_block_bytes],
                                               resize_block_bytes, across[x].weights);
       std::uint8_t* to = output + top * output_stride + 3 * x;
-      for (int row = 0; row < rows; ++row) std::memcpy(to + row * output_stride, &column[row * word], word);
+      for (int row = 0; row < resize_strip_rows; ++row)
+        std::memcpy(to + row * output_stride, &column[row * word], word);
     }
   }
 }
@@ -138,7 +146,7 @@ VTX_INLINE void resize_view(const PixelView& view, const Resize& options, std::s
   needed.height = down.count();
   const int row_bytes = 3 * options.size;
   const std::ptrdiff_t stride = (row_bytes / resize_block_bytes + 1) * resize_block_bytes;
-  std::vector<std::uint8_t> narrowed(stride * needed.height);
+  std::vector<std::uint8_t> narrowed(stride * (needed.height + resize_strip_rows));
   resize_rows(needed, across, options.size, narrowed.data(), stride);
 
   std::vector<std::uint8_t> row(stride);
