@@ -72,7 +72,7 @@ VTX_INLINE RawCaptions captions_in_table(const CsvTable& table, const Path& path
   const CaptionColumns columns(table);
   for (const std::string_view name : text_column_names()) {
     if (const auto other = table.column({name}); other && std::ranges::count(columns.texts(), *other) == 0) {
-      note("{}: the captions are read from the column \"{}\", not \"{}\"", path.string(),
+      note(R"({}: the captions are read from the column "{}", not "{}")", path.string(),
            table.header[columns.texts().front()], table.header[other]);
     }
   }
