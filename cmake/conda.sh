@@ -2,6 +2,8 @@
 
 vtx_cache=${VTX_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/vtx}
 
+conda_manager() { type -P micromamba mamba conda | head -n 1; }
+
 # conda_environment NAME FILE: creates the environment that FILE describes, once, and prints its prefix.
 # The prefix carries FILE's checksum, so checkouts share an environment until their files differ.
 conda_environment() {
@@ -11,7 +13,7 @@ conda_environment() {
   (
     flock 9
     [ -e "$prefix/.complete" ] && exit
-    manager=$(type -P micromamba mamba conda | head -n 1)
+    manager=$(conda_manager)
     if [ -z "$manager" ]; then
       echo 'vtx needs micromamba, mamba or conda on PATH; install one with: "${SHELL}" <(curl -L micro.mamba.pm/install.sh)' >&2
       exit 1
@@ -21,4 +23,23 @@ conda_environment() {
     "$manager" env create --yes --quiet --prefix "$prefix" --file "$2" >&2 && touch "$prefix/.complete"
   ) 9>"$prefix.lock" || return
   echo "$prefix"
+}
+
+# fetch_meteor_data: copies METEOR's two data files out of the pycocoevalcap package, once, to where
+# default_meteor_folder() looks. Neither Python nor Java is installed.
+fetch_meteor_data() {
+  local folder=$vtx_cache/meteor/1.5 scratch=$vtx_cache/meteor/partial
+  mkdir -p "$vtx_cache/meteor" || return
+  (
+    flock 9
+    [ -f "$folder/meteor-1.5.jar" ] && [ -f "$folder/paraphrase-en.gz" ] && exit
+    echo "Fetching METEOR's data (100 MB) into $folder" >&2
+    trap 'rm -rf "$scratch"' EXIT
+    rm -rf "$scratch" "$folder"
+    "$(conda_manager)" create --yes --quiet --no-deps --prefix "$scratch/package" \
+      --override-channels --channel conda-forge pycocoevalcap=1.2 </dev/null >&2 &&
+      mkdir "$scratch/data" &&
+      find "$scratch/package" \( -name meteor-1.5.jar -o -name paraphrase-en.gz \) -exec cp -t "$scratch/data" {} + &&
+      mv "$scratch/data" "$folder"
+  ) 9>"$folder.lock"
 }

@@ -6,5 +6,6 @@
 namespace vtx::commands {
 
 void check(Arguments arguments);
+void score(Arguments arguments);
 
 }  // namespace vtx::commands

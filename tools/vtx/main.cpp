@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
   using namespace vtx;
   const std::vector<Command> all{
       {"check", "Validates a dataset", commands::check},
+      {"score", "Scores captions against references", commands::score},
   };
   return run_main(argc, argv, [&](Arguments arguments) { run_command("vtx", all, arguments); });
 }

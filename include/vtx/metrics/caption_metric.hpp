@@ -28,7 +28,8 @@ inline constexpr std::size_t max_scored_words = 1000;
 
 struct SplitCaption {
   SplitCaption() = default;
-  SplitCaption(std::string caption, WordSplitter splitter);
+  /// `id` names the item if the caption is too long.
+  SplitCaption(std::string caption, WordSplitter splitter, std::string_view id);
 
   std::string text;    ///< as given
   std::string joined;  ///< the tokens, with a space between them
@@ -53,8 +54,6 @@ class CaptionReferences {
   std::vector<SplitCaption> split(std::span<const std::string> hypotheses) const;
 
  private:
-  SplitCaption split(std::size_t item, const std::string& caption) const;
-
   std::shared_ptr<const std::vector<std::vector<SplitCaption>>> items_;
   std::shared_ptr<const std::vector<std::string>> ids_;
   WordSplitter splitter_;

@@ -43,8 +43,8 @@ class CaptionScorer {
     try {
       const auto metric = std::make_shared<const Metric>(references_, options_);
       if constexpr (requires { metric->describe(); }) details_[Metric::key] = metric->describe();
-      metrics_.push_back(
-          {std::string(Metric::key), std::bind_front(&Metric::statistics, metric), &Metric::score});
+      metrics_.push_back({std::string(Metric::key), std::bind_front(&Metric::statistics, metric),
+                          &Metric::score, [](CaptionScorer& other) { other.add<Metric>(); }});
     } catch (const MetricUnavailable& reason) {
       mark_unavailable(Metric::key, reason.what());
     }
@@ -54,6 +54,9 @@ class CaptionScorer {
   /// Corpus scores on pycocoevalcap's scale, for one hypothesis an item. An unavailable metric is null.
   JsonObject operator()(std::span<const std::string> hypotheses) const;
   std::vector<ItemStatistics> statistics(std::span<const std::string> hypotheses) const;
+
+  /// The available metrics again, over other references.
+  CaptionScorer with_references(CaptionReferences references) const;
 
   const CaptionReferences& references() const { return references_; }
   /// By key: why the metric is unavailable.
@@ -66,6 +69,7 @@ class CaptionScorer {
     std::string key;
     std::function<std::vector<double>(std::size_t, const SplitCaption&)> statistics;
     double (*score)(std::span<const double>);
+    void (*add_to)(CaptionScorer&);
   };
   void mark_unavailable(std::string_view key, std::string_view reason);
 

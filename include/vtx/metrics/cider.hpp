@@ -43,6 +43,10 @@ class CiderReward {
   std::shared_ptr<const std::vector<Item>> items_;
 };
 
+/// Those saved in `options.cider_frequencies`, or else the references' own.
+DocumentFrequencies cider_frequencies(const CaptionReferences& references,
+                                      const CaptionMetricOptions& options);
+
 /// What pycocoevalcap calls CIDEr. Its weights come from the items being scored, so scores of batches or
 /// subsets do not average to the score of the whole.
 class CiderD {

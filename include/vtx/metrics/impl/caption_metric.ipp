@@ -13,7 +13,15 @@ VTX_INLINE WordId word_id(std::string_view word) {
   return static_cast<WordId>(hash.result());
 }
 
-VTX_INLINE SplitCaption::SplitCaption(std::string caption, WordSplitter splitter) : text(std::move(caption)) {
+VTX_INLINE SplitCaption::SplitCaption(std::string caption, WordSplitter splitter, std::string_view id)
+    : text(std::move(caption)) {
+  const auto check_length = [&](std::size_t length, std::size_t limit, std::string_view unit) {
+    if (length > limit) {
+      throw Error("a caption of {} has {} {}, over the limit of {}; check the file's quoting and line breaks",
+                  id, length, unit, limit);
+    }
+  };
+  check_length(text.size(), 32 * max_scored_words, "bytes");
   const Words parts = splitter(text);
   joined.reserve(text.size());
   tokens.reserve(parts.size());
@@ -27,6 +35,7 @@ VTX_INLINE SplitCaption::SplitCaption(std::string caption, WordSplitter splitter
   } else {
     words = tokens;
   }
+  check_length(words.size(), max_scored_words, "words");
 }
 
 VTX_INLINE CaptionReferences::CaptionReferences(const std::vector<std::vector<std::string>>& captions,
@@ -35,12 +44,13 @@ VTX_INLINE CaptionReferences::CaptionReferences(const std::vector<std::vector<st
   if (captions.empty()) throw Error("there are no clips to score; check that the split is not empty");
   std::vector<std::vector<SplitCaption>> items(captions.size());
   parallel_for(items.size(), [&](std::size_t item) {
-    if (captions[item].empty()) throw Error("{} has no reference caption", id(item));
+    const std::string name = id(item);
+    if (captions[item].empty()) throw Error("{} has no reference caption", name);
     items[item].reserve(captions[item].size());
     for (const std::string& caption : captions[item]) {
-      items[item].push_back(split(item, caption));
+      items[item].emplace_back(caption, splitter, name);
       if (items[item].back().words.empty() && whitespace_words(caption).empty()) {
-        throw Error("{} has an empty reference caption; fill it in or remove it", id(item));
+        throw Error("{} has an empty reference caption; fill it in or remove it", name);
       }
     }
   });
@@ -51,25 +61,12 @@ VTX_INLINE std::string CaptionReferences::id(std::size_t item) const {
   return item < ids_->size() ? (*ids_)[item] : std::format("item {}", item);
 }
 
-VTX_INLINE SplitCaption CaptionReferences::split(std::size_t item, const std::string& caption) const {
-  const auto check_length = [&](std::size_t length, std::size_t limit, std::string_view unit) {
-    if (length > limit) {
-      throw Error("a caption of {} has {} {}, over the limit of {}; check the file's quoting and line breaks",
-                  id(item), length, unit, limit);
-    }
-  };
-  check_length(caption.size(), 32 * max_scored_words, "bytes");
-  SplitCaption result(caption, splitter_);
-  check_length(result.words.size(), max_scored_words, "words");
-  return result;
-}
-
 VTX_INLINE std::vector<SplitCaption> CaptionReferences::split(std::span<const std::string> hypotheses) const {
   if (hypotheses.size() != size()) {
     throw Error("expected one hypothesis for each of {} clips, found {}", size(), hypotheses.size());
   }
   std::vector<SplitCaption> result(size());
-  parallel_for(size(), [&](std::size_t item) { result[item] = split(item, hypotheses[item]); });
+  parallel_for(size(), [&](std::size_t item) { result[item] = {hypotheses[item], splitter_, id(item)}; });
   return result;
 }
 

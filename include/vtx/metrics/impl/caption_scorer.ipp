@@ -54,6 +54,12 @@ VTX_INLINE std::vector<ItemStatistics> CaptionScorer::statistics(
   return result;
 }
 
+VTX_INLINE CaptionScorer CaptionScorer::with_references(CaptionReferences references) const {
+  CaptionScorer other(std::move(references), options_);
+  for (const Entry& metric : metrics_) metric.add_to(other);
+  return other;
+}
+
 VTX_INLINE void CaptionScorer::mark_unavailable(std::string_view key, std::string_view reason) {
   note("{} is unavailable: {}", key, reason);
   unavailable_[key] = reason;

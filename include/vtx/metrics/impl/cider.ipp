@@ -115,12 +115,14 @@ VTX_INLINE double CiderReward::operator()(std::size_t item, std::span<const Word
   return (*items_)[item].score(caption, frequencies());
 }
 
+VTX_INLINE DocumentFrequencies cider_frequencies(const CaptionReferences& references,
+                                                 const CaptionMetricOptions& options) {
+  if (options.cider_frequencies.empty()) return DocumentFrequencies(reference_ids(references));
+  return DocumentFrequencies::load(options.cider_frequencies, references.splitter().name);
+}
+
 VTX_INLINE CiderD::CiderD(const CaptionReferences& references, const CaptionMetricOptions& options)
-    : reward_(reference_ids(references),
-              {.frequencies = options.cider_frequencies.empty()
-                                  ? std::nullopt
-                                  : std::optional(DocumentFrequencies::load(options.cider_frequencies,
-                                                                            references.splitter().name))}),
+    : reward_(reference_ids(references), {.frequencies = cider_frequencies(references, options)}),
       frequency_file_(options.cider_frequencies) {}
 
 VTX_INLINE Json CiderD::describe() const {
