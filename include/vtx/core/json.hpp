@@ -19,7 +19,7 @@ using JsonArray = boost::json::array;
 inline constexpr int max_json_depth = 64;
 
 /// Errors name `source` and the line.
-Json parse_json(std::string_view text, std::string_view source);
+Json parse_json(std::string_view text, std::string_view source, boost::json::storage_ptr storage = {});
 
 /// Indented, with numbers in their shortest exact form. A non-finite number becomes null.
 std::string format_json(const Json& value);

@@ -35,12 +35,13 @@ VTX_INLINE void append_json(std::string& out, const Json& value, const std::stri
 
 }  // namespace detail
 
-VTX_INLINE Json parse_json(std::string_view text, std::string_view source) {
+VTX_INLINE Json parse_json(std::string_view text, std::string_view source, boost::json::storage_ptr storage) {
   boost::json::parse_options options;
   options.max_depth = max_json_depth;
   options.numbers = boost::json::number_precision::precise;
   options.allow_infinity_and_nan = true;  // Python writes them
   boost::json::parser parser({}, options);
+  parser.reset(std::move(storage));
   boost::system::error_code failure;
   const auto consumed = text.substr(0, parser.write(text, failure));
   if (failure) {
