@@ -34,8 +34,7 @@ class MeteorData {
   /// Of the word and its base forms, sorted.
   std::vector<std::uint32_t> synsets(std::string_view word) const;
 
-  std::size_t max_phrase_words() const;
-  /// `words` are joined by single spaces.
+  /// `words` are joined by single spaces. If they are not found, no phrase starts with them.
   std::optional<Phrase> find_phrase(std::string_view words) const { return lists_.find(words); }
   /// In the table's order.
   std::span<const Phrase> paraphrases(Phrase phrase) const { return lists_[phrase]; }

@@ -12,7 +12,8 @@
 namespace vtx {
 
 /// A read-only map from strings to lists of numbers, used in place in a block of bytes such as a mapped file.
-/// It keeps a 64-bit hash of each key instead of its text.
+/// A key takes 10 bytes whatever its length, as only a hash of it is kept: an absent key is mistaken for
+/// another about once in two billion look-ups.
 class PackedLists {
  public:
   /// Stands for a key that the map has.
@@ -23,8 +24,9 @@ class PackedLists {
     Builder();
     ~Builder();
 
-    /// Adds the key if it is new.
+    /// Adds the key if it is new. Entries count up from 0.
     Entry entry(std::string_view key);
+    std::size_t size() const;
     void append(Entry list, std::uint32_t value);
     /// Appends another key's entry, as `find` will return it.
     void append_link(Entry list, Entry target);
@@ -47,14 +49,10 @@ class PackedLists {
 
  private:
   struct Header;
-  struct Slot {
-    std::uint64_t hash = 0;  ///< 0 in a free slot
-    std::uint32_t start = 0, size = 0;
-  };
-  static Entry probe(std::span<const Slot> slots, std::uint64_t hash);
 
-  std::span<const Slot> slots_;
-  std::span<const std::uint32_t> values_;
+  // Entries are grouped by bucket. The upper half of a hash chooses the bucket, and the lower
+  // half is the tag. A bucket's entries and an entry's values end where the next one's start.
+  std::span<const std::uint32_t> bucket_starts_, tags_, value_starts_, values_;
 };
 
 }  // namespace vtx

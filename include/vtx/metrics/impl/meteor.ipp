@@ -110,18 +110,16 @@ struct MeteorScorer::Side {
   }
 
   void find_phrases(const Words& spellings, const MeteorData& data, Sentence& sentence) {
-    const auto longest = static_cast<int>(data.max_phrase_words());
     std::string text;
     for (int start = 0; start < std::ssize(spellings); ++start) {
       text.clear();
-      for (WordSpan span{start}; span.length <= longest && span.end() <= std::ssize(spellings);
-           ++span.length) {
+      for (WordSpan span{start}; span.end() <= std::ssize(spellings); ++span.length) {
         if (span.length > 1) text += ' ';
         text += spellings[span.end() - 1];
-        if (const auto phrase = data.find_phrase(text)) {
-          sentence.phrases.push_back(
-              {phrase_index.try_emplace(*phrase, phrase_index.size()).first->second, span});
-        }
+        const auto phrase = data.find_phrase(text);
+        if (!phrase) break;
+        sentence.phrases.push_back(
+            {phrase_index.try_emplace(*phrase, phrase_index.size()).first->second, span});
       }
     }
   }

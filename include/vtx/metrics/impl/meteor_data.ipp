@@ -21,7 +21,7 @@ namespace vtx {
 namespace detail::meteor {
 
 /// Raise it when `pack` changes.
-inline constexpr int cache_version = 1;
+inline constexpr int cache_version = 2;
 
 /// A phrase is its own key. Other keys start with a line break, which no phrase has, and their kind.
 enum class Kind : char { function_word, abbreviation, numeric_abbreviation, synsets, base_synsets, fact };
@@ -109,25 +109,26 @@ VTX_INLINE void add_synonyms(const Path& jar, PackedLists::Builder& lists) {
   }
 }
 
+/// Adds its openings too, so that a search for phrases can stop at the first miss.
+VTX_INLINE PackedLists::Entry add_phrase(std::string_view words, PackedLists::Builder& lists) {
+  const std::size_t known = lists.size();
+  const PackedLists::Entry entry = lists.entry(words);
+  if (entry == known && words.contains(' ')) add_phrase(words.substr(0, words.rfind(' ')), lists);
+  return entry;
+}
+
 /// The table has three lines an entry: a probability, which METEOR ignores, a phrase and its paraphrase.
 VTX_INLINE void add_paraphrases(const Path& table, PackedLists::Builder& lists) {
   std::size_t lines = 0;
-  std::ptrdiff_t most_spaces = 0;
   PackedLists::Entry phrase = 0;
   for_each_gzip_line(table, [&](std::string_view line) {
     const std::size_t field = lines++ % 3;
-    if (field == 0) return;
-    most_spaces = std::max(most_spaces, std::ranges::count(line, ' '));
-    if (field == 1) {
-      phrase = lists.entry(line);
-    } else {
-      lists.append_link(phrase, lists.entry(line));
-    }
+    if (field == 1) phrase = add_phrase(line, lists);
+    if (field == 2) lists.append_link(phrase, add_phrase(line, lists));
   });
   if (lines == 0 || lines % 3 != 0) {
     throw Error("{} has {} lines; a paraphrase table has three for each entry", table.string(), lines);
   }
-  lists.append(lists.entry(key(Kind::fact, "max_phrase_words")), most_spaces + 1);
 }
 
 VTX_INLINE void add_fact(PackedLists::Builder& lists, std::string_view name, std::string_view text) {
@@ -243,10 +244,6 @@ VTX_INLINE std::vector<std::uint32_t> MeteorData::synsets(std::string_view word)
   all.insert(all.end(), of_base.begin(), of_base.end());
   std::ranges::sort(all);
   return all;
-}
-
-VTX_INLINE std::size_t MeteorData::max_phrase_words() const {
-  return lists_[key(detail::meteor::Kind::fact, "max_phrase_words")].front();
 }
 
 VTX_INLINE Json MeteorData::describe() const {

@@ -1,30 +1,39 @@
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <deque>
+#include <numeric>
 #include <vector>
 
+#include <boost/hash2/xxhash.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include <vtx/core/random.hpp>
-#include <vtx/io/hash.hpp>
-#include <vtx/metrics/caption_metric.hpp>
 #include <vtx/metrics/packed_lists.hpp>
 
 namespace vtx {
 namespace detail {
 
-VTX_INLINE std::uint64_t packed_key_hash(std::string_view key) {
-  return Random{static_cast<std::uint64_t>(word_id(key))}.next() | 1U;
+VTX_INLINE std::uint64_t packed_hash(std::string_view bytes) {
+  boost::hash2::xxhash_64 hash;
+  hash.update(bytes.data(), bytes.size());
+  return hash.result();
+}
+
+VTX_INLINE std::size_t packed_bucket(std::uint64_t hash, std::size_t buckets) {
+  return ((hash >> 32U) * buckets) >> 32U;
 }
 
 }  // namespace detail
 
-/// The bytes are a fingerprint of the rest, this header, the slots and the values.
+/// The four arrays follow it.
 struct PackedLists::Header {
-  static constexpr std::size_t fingerprint_bytes = 32;
+  std::uint64_t checksum = 0;                 ///< of all that follows it
+  std::uint64_t format = 0x7674786c69737432;  ///< "vtxlist2"; it also tells byte orders apart
+  std::array<std::uint32_t, 4> sizes{};
 
-  std::uint64_t format = 0x7674786c69737431;  // "vtxlist1"; it also tells byte orders apart
-  std::uint32_t slots = 0, values = 0;
+  static std::uint64_t checksum_of(std::string_view file) {
+    return detail::packed_hash(file.substr(sizeof checksum));
+  }
 };
 
 struct PackedLists::Builder::State {
@@ -35,92 +44,94 @@ struct PackedLists::Builder::State {
   };
 
   boost::unordered_flat_map<std::uint64_t, Entry> entries;
-  std::vector<Slot> lists;
   std::deque<Value> values;
-
-  void append(Value value) {
-    values.push_back(value);
-    ++lists[value.list].size;
-  }
 };
 
 VTX_INLINE PackedLists::Builder::Builder() : state_(std::make_unique<State>()) {}
 VTX_INLINE PackedLists::Builder::~Builder() = default;
 
 VTX_INLINE PackedLists::Entry PackedLists::Builder::entry(std::string_view key) {
-  const auto [found, is_new] =
-      state_->entries.try_emplace(detail::packed_key_hash(key), state_->lists.size());
-  if (is_new) state_->lists.push_back({.hash = found->first});
-  return found->second;
+  return state_->entries.try_emplace(detail::packed_hash(key), size()).first->second;
 }
 
+VTX_INLINE std::size_t PackedLists::Builder::size() const { return state_->entries.size(); }
+
 VTX_INLINE void PackedLists::Builder::append(Entry list, std::uint32_t value) {
-  state_->append({list, 0, value});
+  state_->values.push_back({list, 0, value});
 }
+
 VTX_INLINE void PackedLists::Builder::append_link(Entry list, Entry target) {
-  state_->append({list, 1, target});
+  state_->values.push_back({list, 1, target});
 }
 
 VTX_INLINE std::string PackedLists::Builder::pack() const {
-  std::vector<Slot> slots(state_->lists.size() * 3 / 2 + 1);
-  std::vector<Entry> slot_of;
-  slot_of.reserve(state_->lists.size());
-  std::uint32_t start = 0;
-  for (const Slot& list : state_->lists) {
-    slot_of.push_back(probe(slots, list.hash));
-    slots[slot_of.back()] = {list.hash, start, 0};
-    start += list.size;
-  }
-  std::vector<std::uint32_t> values(state_->values.size());
-  for (const State::Value& value : state_->values) {
-    Slot& slot = slots[slot_of[value.list]];
-    values[slot.start + slot.size++] = value.is_link ? slot_of[value.number] : value.number;
+  // Two counting sorts, each filling its ranges from their ends.
+  const std::size_t buckets = size() / 2 + 1;
+  std::vector<std::uint32_t> bucket_starts(buckets + 1);
+  for (const auto& [hash, entry] : state_->entries) ++bucket_starts[detail::packed_bucket(hash, buckets)];
+  std::partial_sum(bucket_starts.begin(), bucket_starts.end(), bucket_starts.begin());
+  std::vector<std::uint32_t> tags(size());
+  std::vector<Entry> place(size());
+  for (const auto& [hash, entry] : state_->entries) {
+    place[entry] = --bucket_starts[detail::packed_bucket(hash, buckets)];
+    tags[place[entry]] = static_cast<std::uint32_t>(hash);
   }
 
-  const std::array header{Header{.slots = static_cast<std::uint32_t>(slots.size()), .values = start}};
-  std::string bytes(Header::fingerprint_bytes, ' ');
-  for (const auto part : {std::as_bytes(std::span<const Header>(header)), std::as_bytes(std::span(slots)),
-                          std::as_bytes(std::span(values))}) {
-    bytes.append(reinterpret_cast<const char*>(part.data()), part.size());
+  std::vector<std::uint32_t> value_starts(size() + 1);
+  for (const State::Value& value : state_->values) ++value_starts[place[value.list]];
+  std::partial_sum(value_starts.begin(), value_starts.end(), value_starts.begin());
+  std::vector<std::uint32_t> values(state_->values.size());
+  std::for_each(state_->values.rbegin(), state_->values.rend(), [&](const State::Value& value) {
+    values[--value_starts[place[value.list]]] = value.is_link ? place[value.number] : value.number;
+  });
+
+  Header header;
+  std::string bytes(sizeof header, '\0');
+  for (std::size_t index = 0; const auto* array : {&bucket_starts, &tags, &value_starts, &values}) {
+    header.sizes[index++] = array->size();
+    bytes.append(reinterpret_cast<const char*>(array->data()), array->size() * sizeof(std::uint32_t));
   }
-  bytes.replace(0, Header::fingerprint_bytes,
-                fingerprint(std::string_view(bytes).substr(Header::fingerprint_bytes)));
+  std::memcpy(bytes.data(), &header, sizeof header);
+  header.checksum = Header::checksum_of(bytes);
+  std::memcpy(bytes.data(), &header, sizeof header);
   return bytes;
 }
 
 VTX_INLINE std::optional<PackedLists> PackedLists::open(std::string_view bytes) {
-  constexpr std::size_t slots_at = Header::fingerprint_bytes + sizeof(Header);
-  if (bytes.size() < slots_at || !bytes.starts_with(fingerprint(bytes.substr(Header::fingerprint_bytes))))
-    return {};
   Header header;
-  std::memcpy(&header, bytes.data() + Header::fingerprint_bytes, sizeof header);
-  const std::size_t values_at = slots_at + header.slots * sizeof(Slot);
-  if (header.format != Header{}.format || bytes.size() != values_at + header.values * sizeof(std::uint32_t))
+  if (bytes.size() < sizeof header) return {};
+  std::memcpy(&header, bytes.data(), sizeof header);
+  const std::size_t numbers = std::accumulate(header.sizes.begin(), header.sizes.end(), std::size_t{0});
+  if (header.format != Header{}.format || bytes.size() != sizeof header + numbers * sizeof(std::uint32_t) ||
+      header.checksum != Header::checksum_of(bytes)) {
     return {};
+  }
   PackedLists lists;
-  lists.slots_ = {reinterpret_cast<const Slot*>(bytes.data() + slots_at), header.slots};
-  lists.values_ = {reinterpret_cast<const std::uint32_t*>(bytes.data() + values_at), header.values};
+  const auto* next = reinterpret_cast<const std::uint32_t*>(bytes.data() + sizeof header);
+  for (std::size_t index = 0;
+       auto* array : {&lists.bucket_starts_, &lists.tags_, &lists.value_starts_, &lists.values_}) {
+    *array = {next, header.sizes[index++]};
+    next += array->size();
+  }
   return lists;
 }
 
-VTX_INLINE PackedLists::Entry PackedLists::probe(std::span<const Slot> slots, std::uint64_t hash) {
-  auto index = static_cast<Entry>(((hash >> 32U) * slots.size()) >> 32U);
-  while (slots[index].hash != 0 && slots[index].hash != hash)
-    index = index + 1 == slots.size() ? 0 : index + 1;
-  return index;
-}
-
 VTX_INLINE std::optional<PackedLists::Entry> PackedLists::find(std::string_view key) const {
-  const Entry entry = probe(slots_, detail::packed_key_hash(key));
-  return slots_[entry].hash == 0 ? std::nullopt : std::optional(entry);
+  const std::uint64_t hash = detail::packed_hash(key);
+  const std::size_t bucket = detail::packed_bucket(hash, bucket_starts_.size() - 1);
+  for (Entry entry = bucket_starts_[bucket]; entry < bucket_starts_[bucket + 1]; ++entry) {
+    if (tags_[entry] == static_cast<std::uint32_t>(hash)) return entry;
+  }
+  return {};
 }
 
 VTX_INLINE std::span<const std::uint32_t> PackedLists::operator[](Entry entry) const {
-  return values_.subspan(slots_[entry].start, slots_[entry].size);
+  return values_.subspan(value_starts_[entry], value_starts_[entry + 1] - value_starts_[entry]);
 }
 
 VTX_INLINE std::span<const std::uint32_t> PackedLists::operator[](std::string_view key) const {
-  return (*this)[probe(slots_, detail::packed_key_hash(key))];
+  const auto entry = find(key);
+  return entry ? (*this)[*entry] : std::span<const std::uint32_t>();
 }
 
 }  // namespace vtx

@@ -158,7 +158,7 @@ class IndonesianStemmer {
     if (!remove_first_prefix()) {
       remove_second_prefix();
       remove_suffix();
-    } else if (remove_suffix()) {
+    } else if (remove_suffix() && !letter_restored_) {
       remove_second_prefix();
     }
     return std::move(word_);
@@ -184,6 +184,7 @@ class IndonesianStemmer {
     if (!can_shorten() || !word_.starts_with(prefix)) return false;
     word_.replace(0, prefix.size(), restored);
     prefix_ = kind;
+    letter_restored_ = !restored.empty();
     --syllables_;
     return true;
   }
@@ -203,7 +204,8 @@ class IndonesianStemmer {
 
   bool remove_second_prefix() {
     using enum Prefix;
-    const bool like_bekerja = word_.size() > 4 && !vowel_at(2) && word_.compare(3, 2, "er") == 0;
+    const bool like_bekerja = word_.size() > 4 && word_.starts_with("be") && !vowel_at(2) &&
+                              unicode::decode(word_).substr(3, 2) == U"er";
     return replace_prefix("belajar", ber, "ajar") || replace_prefix("pelajar", prefix_, "ajar") ||
            replace_prefix("ber", ber) || (like_bekerja && replace_prefix("be", ber)) ||
            replace_prefix("per", per) || replace_prefix("pe", per);
@@ -219,6 +221,7 @@ class IndonesianStemmer {
   std::string word_;
   std::ptrdiff_t syllables_;
   Prefix prefix_ = Prefix::none;
+  bool letter_restored_ = false;  ///< then the stem has begun: `pemerintah` gives `perintah`, with no per-
 };
 
 }  // namespace detail
