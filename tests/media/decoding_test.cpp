@@ -139,7 +139,8 @@ TEST_CASE("Memory depends neither on a video's length nor on how many were read"
   const auto read = [&](const char* name) { read_numbered({folder / name}, each_second); };
   read("ten_seconds.mp4");
   CHECK(peak_memory_added([&] { read("ten_minutes.mp4"); }) < 3'000'000);
-  CHECK(peak_memory_added([&] {
-          for (int i = 0; i < 200; ++i) read("ten_seconds.mp4");
-        }) < 3'000'000);
+  const auto read_many = [&] {
+    for (int i = 0; i < 200; ++i) read("ten_seconds.mp4");
+  };
+  CHECK(peak_memory_added(read_many) < 3'000'000);
 }

@@ -20,7 +20,7 @@ inline Path video_fixture(const Path& name) { return fixture("video") / name; }
 
 inline FrameNumbers frame_range(std::int64_t first, std::int64_t end) {
   FrameNumbers numbers(end - first);
-  std::iota(numbers.begin(), numbers.end(), first);
+  std::ranges::iota(numbers, first);
   return numbers;
 }
 

@@ -13,7 +13,7 @@ struct VideoEncoding {
   double frame_rate = 25;
   std::string encoder = "libx264";  ///< FFmpeg's name for it.
   std::string pixel_format = "yuv420p";
-  std::string options = "";  ///< The encoder's, as in "crf=18:g=12".
+  std::string options = {};  ///< The encoder's, as in "crf=18:g=12".
 };
 
 /// Writes `draw(0)` to `draw(count - 1)`, all of one size, in the container that the extension names. The

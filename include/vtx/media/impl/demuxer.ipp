@@ -79,7 +79,7 @@ VTX_INLINE void Demuxer::choose_stream() {
     return std::pair((stream->disposition & AV_DISPOSITION_DEFAULT) != 0, pixels(stream));
   };
   stream_ = nullptr;
-  std::string_view found = "";
+  std::string_view found;
   for (AVStream* stream : std::span(format_->streams, format_->nb_streams)) {
     stream->discard = AVDISCARD_ALL;
     const AVMediaType type = stream->codecpar->codec_type;

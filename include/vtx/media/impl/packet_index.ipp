@@ -76,7 +76,7 @@ VTX_INLINE bool all_have_time(const std::vector<ScannedPacket>& packets, double 
 /// times in their place, so the bitstream decides unless the container shows reordering itself.
 VTX_INLINE std::vector<int> packets_in_display_order(const std::vector<ScannedPacket>& packets) {
   std::vector<int> order(packets.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   if (all_have_time(packets, &ScannedPacket::display_s) &&
       !std::ranges::is_sorted(packets, {}, &ScannedPacket::display_s)) {
     std::ranges::stable_sort(order, {}, [&](int number) { return packets[number].display_s; });

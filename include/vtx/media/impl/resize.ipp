@@ -30,12 +30,16 @@ VTX_INLINE double resize_kernel(Filter filter, double offset) {
   return x < 2 ? (((x - 5) * x + 8) * x - 4) * a : 0;
 }
 
+VTX_INLINE double centre_crop_offset(double side, const Resize& options) {
+  const double margin = (side - options.size) / 2;
+  return options.round_crop_to_even ? std::nearbyint(margin) : std::floor(margin);
+}
+
 /// The taps of the centre `options.size` positions, when `source` pixels are scaled to `scaled`.
 class ResizeAxis {
  public:
   ResizeAxis(int source, double scaled, const Resize& options) {
-    const double margin = (scaled - options.size) / 2;
-    const double offset = options.round_crop_to_even ? std::nearbyint(margin) : std::floor(margin);
+    const double offset = centre_crop_offset(scaled, options);
     const double scale = source / scaled;
     const double stretch = std::max(scale, 1.0);  // widening the kernel is what antialiases
     const double support = (options.filter == Filter::bilinear ? 1 : 2) * stretch;
@@ -54,9 +58,7 @@ class ResizeAxis {
       for (int k = 0; k < count; ++k) {
         weights[k] = static_cast<std::int32_t>(std::round(exact[k] / total * (1U << resize_fraction_bits)));
       }
-      // An axis that keeps its length has one weight that is not zero.
-      taps_.push_back(scale == 1 ? ResizeTaps{static_cast<int>(centre), unit_weight}
-                                 : ResizeTaps{first, weights});
+      taps_.push_back({first, weights});
     }
   }
   ResizeAxis(const ResizeAxis&) = delete;
@@ -68,8 +70,6 @@ class ResizeAxis {
   int count() const { return taps_.back().end() - first(); }
 
  private:
-  static constexpr std::array<std::int32_t, 1> unit_weight{1U << resize_fraction_bits};
-
   std::vector<std::int32_t> weights_;
   std::vector<ResizeTaps> taps_;
 };
@@ -138,13 +138,21 @@ VTX_INLINE void resize_view(const PixelView& view, const Resize& options, std::s
     // The nudge keeps a whole quotient whole when the pixel aspect is not exact in binary.
     return options.short_side == 0 ? options.size : std::floor(options.short_side * side / shortest + 1e-9);
   };
-  const ResizeAxis across(view.width, scaled(shown_width), options);
-  const ResizeAxis down(view.height, scaled(shown_height), options);
+  const double width = scaled(shown_width), height = scaled(shown_height);
+  const int row_bytes = 3 * options.size;
+  if (width == view.width && height == view.height && view.x_stride == 3) {  // only the crop is left to do
+    const auto left = static_cast<int>(centre_crop_offset(width, options));
+    const auto top = static_cast<int>(centre_crop_offset(height, options));
+    for (int y = 0; y < options.size; ++y) {
+      std::copy_n(view.origin + (top + y) * view.y_stride + 3 * left, row_bytes, &output[y * row_bytes]);
+    }
+    return;
+  }
+  const ResizeAxis across(view.width, width, options), down(view.height, height, options);
 
   PixelView needed = view;
   needed.origin += down.first() * view.y_stride;
   needed.height = down.count();
-  const int row_bytes = 3 * options.size;
   const std::ptrdiff_t stride = (row_bytes / resize_block_bytes + 1) * resize_block_bytes;
   std::vector<std::uint8_t> narrowed(stride * (needed.height + resize_strip_rows));
   resize_rows(needed, across, options.size, narrowed.data(), stride);
