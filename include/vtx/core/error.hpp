@@ -1,6 +1,7 @@
 #pragma once
 
 #include <format>
+#include <functional>
 #include <mutex>
 #include <stdexcept>
 #include <string>
@@ -36,6 +37,8 @@ class UsageError : public Error {
 class Problems {
  public:
   void add(std::string message);
+  /// Runs `step`, and adds the Error that it throws, unless that is a UsageError or is listed already.
+  void collect(const std::function<void()>& step);
   bool empty() const;
   std::vector<std::string> list() const;
 

@@ -31,6 +31,8 @@ struct Ragged {
   Ragged slice(std::int64_t first, std::int64_t last) const;
   Ragged select(std::span<const std::int64_t> sequences) const;
 
+  /// Each row's sequence, int64 [rows].
+  at::Tensor owners() const;
   /// Each row's position within its sequence, int64 [rows].
   at::Tensor positions() const;
   /// One row of each sequence, [count, ...].

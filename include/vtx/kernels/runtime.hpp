@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -35,8 +37,7 @@ struct RuntimeOptions {
   Runtime start() const;
 };
 
-/// While it lives, LibTorch and oneDNN run each operation on the calling thread alone. Independent pieces
-/// of work, one to a core, beat splitting every operation: nothing waits at a barrier.
+/// While it lives, LibTorch and oneDNN run each operation on the calling thread alone.
 class SerialOperations {
  public:
   SerialOperations();
@@ -47,6 +48,10 @@ class SerialOperations {
  private:
   int threads_;
 };
+
+/// parallel_for with gradients off and each operation on one thread. Independent pieces of work, one to a
+/// core, beat splitting every operation: nothing waits at a barrier. A single piece keeps all threads.
+void infer_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& work);
 
 }  // namespace vtx
 

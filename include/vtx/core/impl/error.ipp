@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include <vtx/core/error.hpp>
@@ -14,6 +15,17 @@ VTX_INLINE void throw_missing_component(std::string_view component, std::string_
 VTX_INLINE void Problems::add(std::string message) {
   const std::scoped_lock lock(mutex_);
   messages_.push_back(std::move(message));
+}
+
+VTX_INLINE void Problems::collect(const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& failure) {
+    const std::scoped_lock lock(mutex_);
+    if (!std::ranges::contains(messages_, failure.what())) messages_.emplace_back(failure.what());
+  }
 }
 
 VTX_INLINE bool Problems::empty() const {

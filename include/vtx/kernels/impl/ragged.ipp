@@ -74,6 +74,10 @@ VTX_INLINE Ragged Ragged::select(std::span<const std::int64_t> sequences) const 
   return result;
 }
 
+VTX_INLINE at::Tensor Ragged::owners() const {
+  return detail::index_rows(*this, [](auto sequence, auto /*position*/) { return sequence; });
+}
+
 VTX_INLINE at::Tensor Ragged::positions() const {
   return detail::index_rows(*this, [](auto /*sequence*/, auto position) { return position; });
 }
@@ -83,9 +87,8 @@ VTX_INLINE at::Tensor Ragged::first_rows() const {
 }
 
 VTX_INLINE at::Tensor Ragged::means() const {
-  const at::Tensor owners =
-      detail::index_rows(*this, [](auto sequence, auto /*position*/) { return sequence; });
-  return detail::zero_rows(rows, size()).index_add(0, owners, rows) / detail::lengths_of(*this).unsqueeze(1);
+  return detail::zero_rows(rows, size()).index_add(0, owners(), rows) /
+         detail::lengths_of(*this).unsqueeze(1);
 }
 
 VTX_INLINE at::Tensor Ragged::padded() const {

@@ -1,4 +1,7 @@
+#include <optional>
+
 #include <ATen/Parallel.h>
+#include <c10/core/GradMode.h>
 #include <malloc.h>
 
 #include <vtx/core/error.hpp>
@@ -48,5 +51,15 @@ VTX_INLINE Runtime RuntimeOptions::start() const {
 VTX_INLINE SerialOperations::SerialOperations() : threads_(at::get_num_threads()) { at::set_num_threads(1); }
 
 VTX_INLINE SerialOperations::~SerialOperations() { at::set_num_threads(threads_); }
+
+VTX_INLINE void infer_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& work) {
+  std::optional<SerialOperations> serial;
+  if (count > 1) serial.emplace();
+  parallel_for(count, [&](std::size_t index) {
+    at::internal::lazy_init_num_threads();
+    const c10::AutoGradMode no_gradients(false);
+    work(static_cast<std::int64_t>(index));
+  });
+}
 
 }  // namespace vtx

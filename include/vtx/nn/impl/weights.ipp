@@ -1,0 +1,65 @@
+#include <algorithm>
+#include <utility>
+
+#include <ATen/ATen.h>
+#include <ATen/CPUGeneratorImpl.h>
+
+#include <vtx/nn/weights.hpp>
+
+namespace vtx {
+namespace detail {
+
+VTX_INLINE std::string plain_tensor_name(std::string name) {
+  for (const std::string_view prefix : {"vit.", "dinov2.", "bert.", "distilbert.", "roberta."}) {
+    if (name.starts_with(prefix)) name.erase(0, prefix.size());
+  }
+  if (name.ends_with(".gamma")) return name.substr(0, name.rfind('.')) + ".weight";
+  if (name.ends_with(".beta")) return name.substr(0, name.rfind('.')) + ".bias";
+  return name;
+}
+
+}  // namespace detail
+
+VTX_INLINE Checkpoint::Checkpoint(const std::vector<Path>& files, std::string source)
+    : source_(std::move(source)) {
+  for (const Path& file : files) {
+    for (auto& [name, tensor] : read_tensors(file).tensors)
+      tensors_[detail::plain_tensor_name(name)] = tensor;
+  }
+}
+
+VTX_INLINE at::Tensor Checkpoint::take(const std::string& name, at::IntArrayRef shape) {
+  const auto found = tensors_.find(name);
+  if (found == tensors_.end()) {
+    faults_.push_back(name + " is missing");
+  } else if (found->second.sizes() != shape) {
+    faults_.push_back(c10::str(name, " has shape ", found->second.sizes(), ", not ", shape));
+  } else if (!found->second.is_floating_point()) {
+    faults_.push_back(name + " is quantised");
+  } else {
+    return found->second.to(at::kFloat);
+  }
+  if (faults_.size() > 64) finish();  // a wrong model altogether: building the rest would only cost memory
+  return at::zeros({}).expand(shape);
+}
+
+VTX_INLINE void Checkpoint::finish() const {
+  if (faults_.empty()) return;
+  constexpr std::size_t shown = 6;
+  std::string list;
+  for (std::size_t i = 0; i < std::min(shown, faults_.size()); ++i) list += (i == 0 ? "" : "; ") + faults_[i];
+  throw Error("{}: the weights do not fit the model that its configuration describes: {}{}", source_, list,
+              faults_.size() > shown ? "; and more" : "");
+}
+
+VTX_INLINE at::Tensor RandomWeights::take(const std::string& name, at::IntArrayRef shape) {
+  if (name.ends_with("bias")) return at::zeros(shape);
+  if (shape.size() == 1 && name.ends_with("weight")) return at::ones(shape);
+  return random_normal(shape, random_.fork(name)).mul_(0.02);
+}
+
+VTX_INLINE at::Tensor random_normal(at::IntArrayRef shape, Random random) {
+  return at::randn(shape, at::make_generator<at::CPUGeneratorImpl>(random.next()));
+}
+
+}  // namespace vtx

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include <vtx/nn/layers.hpp>
+
+namespace vtx {
+
+/// A learned linear map from a tower's features into a shared space. Features are standardised first: those
+/// of pretrained towers lie in a narrow cone, in which every pair looks alike.
+class Projection : public Module {
+ public:
+  Projection(std::int64_t in, std::int64_t out, Random random);
+
+  /// Takes each feature's mean and spread from training examples [rows, in].
+  void standardise_on(const at::Tensor& examples);
+
+  /// From [rows, in] to fp32 [rows, out]. A `mask` that is defined scales the standardised features.
+  at::Tensor forward(const at::Tensor& x, const at::Tensor& mask, at::ScalarType dtype) const;
+
+ private:
+  at::Tensor mean_, scale_;
+  std::shared_ptr<Linear> linear_;
+};
+
+}  // namespace vtx
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/nn/impl/projection.ipp>
+#endif
