@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include <vtx/encoders/sentence_pooling.hpp>
+#include <vtx/encoders/text_tower.hpp>
+#include <vtx/nn/transformer.hpp>
+
+namespace vtx {
+
+/// BERT (Devlin et al. 2019), XLM-R (Conneau et al. 2020) and DistilBERT (Sanh et al. 2019), pooled as
+/// Sentence Transformers does. Their dropout is not applied in training.
+class BertText : public TextTower {
+ public:
+  /// `origin` gives the configuration, and `weights` the parameters.
+  BertText(TowerSource& origin, Weights& weights, Tokenizer own_tokenizer);
+
+  Encoded forward(const Ragged& ids) const override;
+
+ private:
+  at::Tensor words_, positions_;
+  std::shared_ptr<LayerNorm> input_norm_;
+  std::shared_ptr<Transformer> blocks_;
+  std::shared_ptr<SentencePooling> pooling_;
+};
+
+}  // namespace vtx
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/encoders/impl/bert_text.ipp>
+#endif

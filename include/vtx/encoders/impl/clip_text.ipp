@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <vtx/encoders/clip_text.hpp>
+#include <vtx/encoders/families.hpp>
+
+namespace vtx {
+
+VTX_INLINE ClipText::ClipText(TowerSource& origin, Weights& weights, Tokenizer own_tokenizer)
+    : TextTower(std::move(own_tokenizer)) {
+  const Json& config = families::clip_half(origin.config(), "text");
+  const TransformerConfig transformer =
+      families::read_transformer(config, {.width = 512,
+                                          .layers = 12,
+                                          .heads = 8,
+                                          .inner_width = 2048,
+                                          .activation = kernels::Activation::quick_gelu,
+                                          .epsilon = 1e-5,
+                                          .causal = true});
+  const std::int64_t width = transformer.width;
+  shape = {width, transformer.layers, transformer.heads};
+  output_width = families::read_size(origin.config(), "projection_dim", 512);
+  max_tokens = static_cast<int>(families::read_size(config, "max_position_embeddings", 77));
+
+  const std::string prefix = weights.has("text_model.final_layer_norm.weight") ? "text_model." : "";
+  const auto table = [&](const char* name, std::int64_t rows) {
+    return weights.take(std::format("{}embeddings.{}_embedding.weight", prefix, name), {rows, width});
+  };
+  words_ = register_parameter(
+      "words", table("token", families::read_vocabulary_size(config, 49408, tokenizer.size())), false);
+  positions_ = register_parameter("positions", table("position", max_tokens), false);
+  blocks_ = register_module(
+      "blocks", std::make_shared<Transformer>(transformer, weights, families::clip_names(prefix)));
+  output_norm_ = register_module(
+      "output_norm",
+      std::make_shared<LayerNorm>(weights, prefix + "final_layer_norm", width, transformer.epsilon));
+  projection_ = register_module(
+      "projection", std::make_shared<Linear>(weights, "text_projection", width, output_width, false));
+}
+
+VTX_INLINE Encoded ClipText::forward(const Ragged& ids) const {
+  const auto dtype = dtype_of(runtime.precision);
+  const at::Tensor embedded = at::embedding(words_, ids.rows) + at::embedding(positions_, ids.positions());
+  const at::Tensor states = output_norm_->forward(blocks_->forward(ids.with(embedded), dtype).rows, dtype);
+  const at::Tensor tokens = projection_->forward(states, {.widen = true});
+
+  const at::Tensor host_ids = ids.rows.cpu();
+  const auto* id = host_ids.const_data_ptr<std::int64_t>();
+  std::vector<std::int64_t> ends;
+  for (std::int64_t i = 0; i < ids.size(); ++i) {
+    const auto* last = id + ids.offsets[i + 1] - 1;
+    ends.push_back(std::find(id + ids.offsets[i], last, *last) - id);
+  }
+  return {tokens.index_select(0, index_tensor(ends, tokens)), ids.with(tokens)};
+}
+
+}  // namespace vtx

@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include <boost/scope/scope_exit.hpp>
+#include <boost/scope/scope_fail.hpp>
+
+#include <vtx/core/parallel.hpp>
+#include <vtx/core/progress.hpp>
+#include <vtx/encoders/encode_clips.hpp>
+#include <vtx/media/video.hpp>
+
+namespace vtx {
+namespace detail {
+
+// Jobs that add further jobs. A worker opens the next item only when no job is waiting, which bounds memory,
+// and an idle worker takes over jobs of another's item, which keeps all cores busy to the end.
+class JobQueue {
+ public:
+  using Job = std::function<void()>;
+
+  void add(Job job) {
+    const std::scoped_lock lock(mutex_);
+    jobs_.push_back(std::move(job));
+    changed_.notify_one();
+  }
+
+  void work(std::size_t items, const std::function<void(std::size_t)>& open) {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      changed_.wait(lock, [&] { return failed_ || !jobs_.empty() || next_ < items || running_ == 0; });
+      if (failed_ || (jobs_.empty() && next_ == items)) return;
+      Job job;
+      if (jobs_.empty()) {
+        job = [&open, item = next_++] { open(item); };
+      } else {
+        job = std::move(jobs_.front());
+        jobs_.pop_front();
+      }
+      ++running_;
+      const boost::scope::scope_fail stop([&] { failed_ = true; });
+      const boost::scope::scope_exit finish([&] {
+        lock.lock();
+        --running_;
+        changed_.notify_all();
+      });
+      lock.unlock();
+      job();
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Job> jobs_;
+  std::size_t next_ = 0, running_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace detail
+
+VTX_INLINE std::string clip_identity(const Clip& clip) {
+  return std::format("{} {} {} {}", video_decoder_version, clip.start_s, clip.end_s.value_or(-1),
+                     file_identity(clip.path));
+}
+
+VTX_INLINE at::Tensor FrameSource::decode(const Clip& clip, const Resize& resize) const {
+  const Random random = Random{seed}.fork(clip.path.filename().string());
+  const auto frames = std::make_shared<Frames>(
+      read_frames(clip, [&](const Timeline& timeline) { return sampling.pick(timeline, random); }, resize));
+  return at::from_blob(
+      frames->pixels.data(), {frames->count(), frames->size, frames->size, 3}, [frames](void*) {},
+      at::dtype(at::kByte));
+}
+
+VTX_INLINE at::Tensor FrameSource::pixels(const Clip& clip, const Resize& resize) const {
+  const std::string entry =
+      std::format("pixels {} {} {} {} {}", resize.size, resize.short_side, std::to_underlying(resize.filter),
+                  resize.round_crop_to_even, key(clip));
+  if (const auto hit = cache.get(entry)) return hit->at("pixels");
+  at::Tensor decoded = decode(clip, resize);
+  cache.put(entry, {{"pixels", decoded}});
+  return decoded;
+}
+
+VTX_INLINE std::string FrameSource::key(const Clip& clip) const {
+  return std::format("{} {} {}", sampling.name, sampling.random ? seed : 0, clip_identity(clip));
+}
+
+VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> clips, const FrameSource& source,
+                             Problems& problems, const FeatureSink& sink) {
+  const std::string tower_key = source.cache.keeps() ? "features " + tower.identity() : "";
+  Progress progress("Encoding video", std::ssize(clips), "clips");
+  detail::JobQueue queue;
+
+  const auto open = [&](std::size_t index) {
+    std::string key;
+    std::optional<TensorMap> hit;
+    at::Tensor pixels;
+    problems.collect([&] {
+      key = tower_key + source.key(clips[index]);
+      hit = source.cache.get(key);
+      if (!hit) pixels = source.decode(clips[index], tower.preprocessing.resize);
+    });
+    if (hit) sink(index, hit->at("features").clone());  // a process can map only so many files
+    if (!pixels.defined()) return progress.advance();
+
+    const std::int64_t count = (pixels.size(0) + tower.batch_frames - 1) / tower.batch_frames;
+    const at::Tensor features = at::empty({pixels.size(0), tower.output_width});
+    const auto batches = pixels.tensor_split(count), targets = features.tensor_split(count);
+    const auto unfinished = std::make_shared<std::atomic<std::int64_t>>(count);
+    for (std::int64_t i = 0; i < count; ++i) {
+      queue.add([&, index, key, features, unfinished, batch = batches[i], target = targets[i]] {
+        target.copy_(tower.forward(batch.to(tower.runtime.device)));
+        if (--*unfinished > 0) return;
+        if (!features.isfinite().all().item<bool>()) {
+          throw Error("the visual tower gives non-finite features for {}", clips[index].path.string());
+        }
+        source.cache.put(key, {{"features", features}});
+        sink(index, features);
+        progress.advance();
+      });
+    }
+  };
+
+  infer_in_parallel(thread_count(), [&](std::int64_t /*worker*/) { queue.work(clips.size(), open); });
+}
+
+VTX_INLINE Ragged encode_clips(const VisualTower& tower, std::span<const Clip> clips,
+                               const FrameSource& source, Problems& problems) {
+  const at::Tensor none = at::empty({0, tower.output_width});
+  std::vector<at::Tensor> features(clips.size(), none);
+  encode_clips(tower, clips, source, problems,
+               [&](std::size_t index, const at::Tensor& own) { features[index] = own; });
+  return clips.empty() ? Ragged{none} : Ragged::of(features);
+}
+
+}  // namespace vtx
