@@ -6,6 +6,8 @@
 namespace vtx::commands {
 
 void check(Arguments arguments);
+void encode(Arguments arguments);
+void evaluate(Arguments arguments);
 void score(Arguments arguments);
 
 }  // namespace vtx::commands

@@ -6,6 +6,8 @@ int main(int argc, char** argv) {
   using namespace vtx;
   const std::vector<Command> all{
       {"check", "Validates a dataset", commands::check},
+      {"encode", "Turns a folder of videos into frame features", commands::encode},
+      {"evaluate", "Scores a saved model", commands::evaluate},
       {"score", "Scores captions against references", commands::score},
   };
   return run_main(argc, argv, [&](Arguments arguments) { run_command("vtx", all, arguments); });

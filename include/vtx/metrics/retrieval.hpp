@@ -22,4 +22,6 @@ struct MetricSet {
   }
 };
 
+using StandardRetrievalMetrics = MetricSet<RecallAt<1, 5, 10>, MedianRank, MeanRank>;
+
 }  // namespace vtx

@@ -1,0 +1,22 @@
+// From raw videos to a trained X-CLIP head on small frozen towers.
+//
+//   ./run quickstart                           on a generated set of moving shapes
+//   ./run quickstart --data DIR --language id  on your own videos and captions
+#include <vtx/retrieval.hpp>
+
+using namespace vtx;
+
+struct XClip {
+  using Model = DualEncoder<Towers<DinoV2Small, MultilingualClipText>, MeanPool>;
+  using Loss = Contrastive<MultiGrained>;  // its similarity also scores at test time
+  using Frames = OnePerSecond<12>;
+  using Batches = GroupedByClip<2>;
+  using Metrics = MetricSet<RecallAt<1, 5, 10>, MedianRank, MeanRank>;
+  static constexpr RetrievalOptions options{
+      .epochs = 10, .batch_size = 64, .learning_rate = 1e-3, .dropout = 0.3, .projection_width = 256};
+};
+
+int main(int argc, char** argv) {
+  return run_table(argc, argv, {.title = "Quickstart", .default_data = write_toy_dataset, .examples = 3},
+                   row<XClip>("X-CLIP"));
+}

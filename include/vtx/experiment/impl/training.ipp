@@ -1,0 +1,26 @@
+#include <array>
+
+#include <vtx/experiment/training.hpp>
+#include <vtx/train/progress_bar.hpp>
+
+namespace vtx {
+
+VTX_INLINE Path checkpoint_path(const RowContext& context) {
+  return context.folder / std::format("checkpoint-{:.8}.safetensors", context.identity);
+}
+
+VTX_INLINE JsonObject fit_row(const RowContext& context, Module& model, Task& task, Optimizer& optimizer,
+                              const std::string& metric, TrainOptions options) {
+  options.seed = context.seed;
+  options.checkpoint = checkpoint_path(context);
+  options.identity = context.identity;
+  ProgressBar bar(options.epochs, metric);
+  const Stopwatch watch;
+  const TrainState state = fit(model, task, optimizer, options, std::array<Callback*, 1>{&bar});
+  return {{"chosen_epoch", state.best_epoch + 1},
+          {"updates", state.step},
+          {"training_s", watch.seconds()},
+          {"history", to_json(state.history)}};
+}
+
+}  // namespace vtx

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <vtx/data/dataset.hpp>
+#include <vtx/kernels/runtime.hpp>
+#include <vtx/nn/tensor_cache.hpp>
+#include <vtx/report/results.hpp>
+
+namespace vtx {
+
+/// What a table hands to one of its rows.
+struct RowContext {
+  const Dataset& dataset;
+  Runtime runtime;
+  TensorCache cache;
+  std::uint64_t seed;
+  std::string visual, text;   ///< from --visual and --text; empty for the row's own towers
+  JsonObject settings;        ///< the row's, after --set
+  int examples = 0;           ///< how many test queries or clips to show with the model's answers
+  Path folder = {};           ///< the row's own
+  std::string identity = {};  ///< of the program, the data and all of the above
+};
+
+/// A paper's figures for a row, on the scale of the printed table.
+struct Published {
+  std::optional<double> t2v_r1, t2v_r5, t2v_r10, t2v_median_rank, t2v_mean_rank;
+  std::optional<double> v2t_r1, v2t_r5, v2t_r10, v2t_median_rank, v2t_mean_rank;
+  std::optional<double> bleu4, meteor_en, rouge_l, cider_d;
+};
+
+/// One line of a table, with its policies erased.
+struct Row {
+  std::string name;
+  std::string visual, text;  ///< the checkpoints that its types name
+  JsonObject settings;       ///< all that --set can change, with the defaults
+  /// Adds whatever would stop `run`, such as a wrong checkpoint. It must be quick: all rows are checked
+  /// first.
+  std::function<void(const RowContext&, Problems&)> check;
+  /// Trains, saves to `folder`/model and returns test metrics. In the details, "protocol" becomes a note
+  /// under the table and "examples" are lines shown after it.
+  std::function<RowResult(const RowContext&)> run;
+  Published paper = {};
+
+  /// Shown beside our figures when the dataset is the paper's.
+  Row published(const Published& figures) && {
+    paper = figures;
+    return std::move(*this);
+  }
+};
+
+/// Specialised for each family of models, with `template <class Recipe> static Row build(std::string name)`.
+template <class Family>
+struct RowBuilder;
+
+/// `Recipe` is a struct of policy aliases. Its `Model` decides which others it needs.
+template <class Recipe>
+Row row(std::string name) {
+  if constexpr (requires { typename Recipe::Model::Family; }) {
+    return RowBuilder<typename Recipe::Model::Family>::template build<Recipe>(std::move(name));
+  } else {
+    static_assert(false, "a recipe needs a model, as in `using Model = DualEncoder<clip::ViTB32, MeanPool>`");
+  }
+}
+
+}  // namespace vtx

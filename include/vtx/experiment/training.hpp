@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <vtx/experiment/row.hpp>
+#include <vtx/io/hub.hpp>
+#include <vtx/train/trainer.hpp>
+
+// Steps that the rows of every family share.
+namespace vtx {
+
+/// The tower that the user `chose` with --visual or --text, else the one that the recipe's type names.
+template <class LoadAny, class LoadOwn>
+auto load_row_tower(std::string_view role, const std::string& chosen, LoadAny load_any,
+                    std::string_view own_checkpoint, LoadOwn load_own, Runtime runtime) {
+  if (!chosen.empty()) return load_any(Repository(chosen), runtime);
+  if (own_checkpoint.empty()) throw UsageError("this experiment needs --{} NAME", role);
+  return load_own(Repository(std::string(own_checkpoint)), runtime);
+}
+
+/// `fit` with the row's seed, a checkpoint in its folder and a progress bar that shows `metric`. Returns the
+/// history, for the row's details.
+JsonObject fit_row(const RowContext& context, Module& model, Task& task, Optimizer& optimizer,
+                   const std::string& metric, TrainOptions options);
+
+/// Where `fit_row` keeps a row's checkpoint until the table is done.
+Path checkpoint_path(const RowContext& context);
+
+}  // namespace vtx
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/experiment/impl/training.ipp>
+#endif

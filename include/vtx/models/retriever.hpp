@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include <vtx/encoders/temporal.hpp>
+#include <vtx/encoders/text_tower.hpp>
+#include <vtx/encoders/visual_tower.hpp>
+#include <vtx/losses/similarity.hpp>
+#include <vtx/nn/projection.hpp>
+#include <vtx/samplers/frame_sampler.hpp>
+
+namespace vtx {
+
+struct RetrieverParts {
+  std::shared_ptr<VisualTower> visual;
+  std::shared_ptr<TextTower> text;
+  FrameSampling frames;
+  PartFactory<TemporalEncoder> temporal;
+  PartFactory<Similarity> similarity;
+  int max_words = 32;  ///< tokens, the special ones included
+  /// Of the space that both towers are projected into; 0 compares their own outputs.
+  std::int64_t projection_width = 0;
+};
+
+/// Dropout on a batch's tower features, with one key for each text or clip. The default drops nothing.
+struct FeatureDropout {
+  double rate = 0;
+  std::span<const Random> keys = {};
+};
+
+/// Two towers under a small trainable head. This is every retrieval model with its policies erased, and what
+/// a saved one loads as.
+class Retriever : public Module {
+ public:
+  Retriever(RetrieverParts parts, Random random);
+
+  const RetrieverParts& parts() const { return parts_; }
+  /// All but the towers.
+  const Module& head() const { return *head_; }
+
+  /// Gives the projections, if there are any, the statistics of training features [rows, tower width].
+  void standardise_on(const at::Tensor& frames, const at::Tensor& tokens);
+
+  /// From the towers' features to unit vectors in the shared space.
+  Encoded embed_clips(const Ragged& frames, FeatureDropout dropout = {}) const;
+  Encoded embed_texts(const Encoded& features, FeatureDropout dropout = {}) const;
+
+  /// Scores times the learned scale, [texts, clips], for a loss.
+  at::Tensor logits(const Encoded& texts, const Encoded& clips) const;
+  /// Unscaled scores of any number of pairs: in tiles, on all cores and without gradients.
+  at::Tensor scores(const Encoded& texts, const Encoded& clips) const;
+
+  /// Keeps the scale at or below 100, as CLIP does.
+  void limit_scale();
+
+ private:
+  at::ScalarType dtype() const { return dtype_of(parts_.visual->runtime.precision); }
+
+  RetrieverParts parts_;
+  std::shared_ptr<Module> head_;
+  std::shared_ptr<Projection> frame_projection_, token_projection_;
+  std::shared_ptr<TemporalEncoder> temporal_;
+  std::shared_ptr<Similarity> similarity_;
+  at::Tensor log_scale_;
+};
+
+}  // namespace vtx
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/models/impl/retriever.ipp>
+#endif

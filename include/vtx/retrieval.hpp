@@ -1,0 +1,18 @@
+#pragma once
+
+// All that a retrieval experiment composes.
+#include <vtx/data/toy_dataset.hpp>
+#include <vtx/encoders/mean_pool.hpp>
+#include <vtx/experiment/retrieval_row.hpp>
+#include <vtx/experiment/run_table.hpp>
+#include <vtx/losses/contrastive.hpp>
+#include <vtx/losses/cosine.hpp>
+#include <vtx/losses/multi_grained.hpp>
+#include <vtx/metrics/retrieval.hpp>
+#include <vtx/models/dual_encoder.hpp>
+#include <vtx/models/saved_retriever.hpp>
+#include <vtx/samplers/batches.hpp>
+#include <vtx/samplers/one_per_second.hpp>
+#include <vtx/samplers/tsn.hpp>
+#include <vtx/samplers/uniform.hpp>
+#include <vtx/samplers/whole_frame_rate.hpp>

@@ -1,0 +1,76 @@
+#include <cmath>
+#include <utility>
+
+#include <vtx/core/progress.hpp>
+#include <vtx/train/checkpoint.hpp>
+#include <vtx/train/trainer.hpp>
+
+namespace vtx {
+
+VTX_INLINE Selection select_by(std::string metric) {
+  const bool lowest = metric.ends_with("_rank") || metric == "ter";
+  return [metric = std::move(metric), lowest](std::span<const EpochRecord> history, int best) {
+    const auto last = member<double>(history.back().validation, metric);
+    const auto so_far = member<double>(history[best].validation, metric);
+    return lowest ? last < so_far : last > so_far;
+  };
+}
+
+VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const TrainOptions& options,
+                          std::span<Callback* const> callbacks) {
+  TrainTensors tensors{.weights = trainable_state_of(model), .optimizer = optimizer.state()};
+  TrainState state = resume_checkpoint(options.checkpoint, options.identity, tensors).value_or(TrainState());
+  Stopwatch since_saved;
+  const auto save = [&] {
+    if (!options.checkpoint.empty()) save_checkpoint(options.checkpoint, options.identity, state, tensors);
+    since_saved = {};
+  };
+  std::int64_t total_steps = 0;
+  for (int epoch = 0; epoch < options.epochs; ++epoch) total_steps += task.batches_in(epoch);
+  const Random random{options.seed};
+
+  while (state.epoch < options.epochs) {
+    const std::int64_t batches = task.batches_in(state.epoch);
+    model.train();
+    task.begin_epoch(state.epoch, random.fork("epoch").fork(state.epoch));
+    for (Callback* callback : callbacks) callback->before_epoch(state, batches);
+
+    while (state.batch < batches) {
+      const double loss = task.backward(state.batch, random.fork("step").fork(state.step));
+      const double gradient_norm = optimizer.clip_gradients(options.max_gradient_norm);
+      if (!std::isfinite(loss) || !std::isfinite(gradient_norm)) {
+        throw Error(
+            "training diverged at update {} of epoch {}: loss {}, gradient norm {}; try a lower learning "
+            "rate",
+            state.batch + 1, state.epoch + 1, loss, gradient_norm);
+      }
+      optimizer.update(state.step, options.schedule(state.step, total_steps));
+      optimizer.clear_gradients();
+      task.constrain();
+      ++state.batch;
+      ++state.step;
+      state.loss_sum += loss;
+      if (since_saved.seconds() >= options.checkpoint_interval_s) save();
+      for (Callback* callback : callbacks) callback->after_update(state, loss);
+    }
+
+    const at::NoGradGuard no_gradients;
+    model.eval();
+    state.history.push_back({state.loss_sum / static_cast<double>(batches), task.validate()});
+    if (state.best_epoch < 0 || options.selection(state.history, state.best_epoch)) {
+      state.best_epoch = state.epoch;
+      for (const auto& [name, weight] : tensors.weights) tensors.best_weights[name] = weight.clone();
+    }
+    ++state.epoch;
+    state.batch = 0;
+    state.loss_sum = 0;
+    save();
+    for (Callback* callback : callbacks) callback->after_validation(state);
+  }
+
+  model.eval();
+  if (state.best_epoch >= 0) restore(tensors.weights, tensors.best_weights, "the best epoch");
+  return state;
+}
+
+}  // namespace vtx

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+#include <vtx/core/json.hpp>
+#include <vtx/core/random.hpp>
+#include <vtx/nn/module.hpp>
+#include <vtx/nn/optimizer.hpp>
+#include <vtx/train/state.hpp>
+
+namespace vtx {
+
+/// What the one training loop needs to know of a problem. A task draws only from the streams that it is
+/// handed, which are keyed by seed, epoch and step, so a resumed run takes the same course.
+class Task {
+ public:
+  virtual ~Task() = default;
+  virtual std::int64_t batches_in(int epoch) const = 0;
+  virtual void begin_epoch(int epoch, Random random) = 0;
+  /// Accumulates the gradients of one of the epoch's batches, and returns its loss.
+  virtual double backward(std::int64_t batch, Random random) = 0;
+  /// Runs after each update, for constraints on the weights.
+  virtual void constrain() {}
+  /// Metrics on validation data. Gradients are off.
+  virtual JsonObject validate() = 0;
+};
+
+/// Override the hooks that you need.
+class Callback {
+ public:
+  virtual ~Callback() = default;
+  virtual void before_epoch(const TrainState& /*state*/, std::int64_t /*batches*/) {}
+  virtual void after_update(const TrainState& /*state*/, double /*loss*/) {}
+  virtual void after_validation(const TrainState& /*state*/) {}
+};
+
+/// Whether the last epoch of `history` beats epoch `best`, an earlier one.
+using Selection = std::function<bool(std::span<const EpochRecord> history, int best)>;
+
+/// By one validation metric: the lowest if it is a rank or an error rate, otherwise the highest.
+Selection select_by(std::string metric);
+
+struct TrainOptions {
+  int epochs;
+  std::uint64_t seed = 0;
+  double max_gradient_norm = 1;
+  Schedule schedule;
+  Selection selection;
+  Path checkpoint = {};  ///< written after each epoch and every few minutes; none if empty
+  /// All that the run depends on. A checkpoint with the same identity is resumed.
+  std::string identity = {};
+  double checkpoint_interval_s = 300;
+};
+
+/// Trains the parameters of `model` that have gradients and leaves them as they were after the best epoch.
+/// A non-finite loss or gradient throws before any weight changes.
+TrainState fit(Module& model, Task& task, Optimizer& optimizer, const TrainOptions& options,
+               std::span<Callback* const> callbacks = {});
+
+}  // namespace vtx
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/train/impl/trainer.ipp>
+#endif

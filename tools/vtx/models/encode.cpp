@@ -1,0 +1,70 @@
+#include <atomic>
+#include <iostream>
+#include <map>
+
+#include <vtx/core/progress.hpp>
+#include <vtx/data/video_files.hpp>
+#include <vtx/encoders/encode_clips.hpp>
+#include <vtx/encoders/towers.hpp>
+#include <vtx/io/npy.hpp>
+#include <vtx/samplers/frame_rules.hpp>
+
+#include "../commands.hpp"
+
+void vtx::commands::encode(Arguments arguments) {
+  Path folder, out;
+  std::string visual(clip::VisionB32::checkpoint), frames = "one-per-second:12";
+  RuntimeOptions runtime;
+  bool no_cache = false, json = false;
+  CommandLine line("vtx encode FOLDER --visual NAME --out DIR",
+                   "Writes the features of each video in FOLDER to DIR/<clip>.npy, as [frames, width].");
+  line.positional("FOLDER", folder)
+      .option("visual", visual, "Visual tower: a hub name or a folder")
+      .option("out", out, "Folder for the features; without it they only go to the cache")
+      .option("frames", frames, "one-per-second:N, whole-frame-rate:N, uniform:N or tsn:N");
+  runtime.add_to(line);
+  line.flag("no-cache", no_cache, "Neither read nor fill the feature cache")
+      .flag("json", json, "Print the counts and the speed as JSON")
+      .parse(arguments);
+
+  const FrameSource source{parse_frame_sampling(frames), no_cache ? TensorCache::none() : TensorCache()};
+  const Runtime chosen = runtime.start();
+  Problems problems;
+  std::vector<Clip> clips;
+  std::vector<Path> targets;
+  std::map<Path, Path> video_of_target;
+  for (const Path& video : find_videos(folder)) {
+    clips.push_back({video});
+    targets.push_back(out / video.lexically_relative(folder).replace_extension(".npy"));
+    if (const auto [other, is_new] = video_of_target.emplace(targets.back(), video); !is_new) {
+      problems.add(std::format("{} and {} would both become {}; rename one", other->second.string(),
+                               video.string(), other->first.string()));
+    }
+  }
+  if (clips.empty()) throw Error("{} holds no videos", folder.string());
+  problems.throw_if_any(folder.string());
+  const auto tower = load_visual_tower(Repository(visual), chosen);
+  tower->warm_up();
+
+  const Stopwatch watch;
+  std::atomic<std::int64_t> clip_count = 0, frame_count = 0;
+  encode_clips(*tower, clips, source, problems, [&](std::size_t index, const at::Tensor& features) {
+    if (!out.empty()) {
+      write_npy(targets[index], std::span(features.const_data_ptr<float>(), features.numel()),
+                features.sizes(), Durability::cached);
+    }
+    ++clip_count;
+    frame_count += features.size(0);
+  });
+  const double frames_per_s = static_cast<double>(frame_count) / watch.seconds();
+  if (json) {
+    std::cout << format_json({{"clips", clip_count.load()},
+                              {"frames", frame_count.load()},
+                              {"frames_per_s", frames_per_s}})
+              << '\n';
+  } else {
+    std::cout << std::format("{} clips, {} frames, {:.1f} frames/s\n", clip_count.load(), frame_count.load(),
+                             frames_per_s);
+  }
+  problems.throw_if_any(folder.string(), "The other videos were encoded.");
+}
