@@ -52,6 +52,8 @@ TEST_CASE("The paired bootstrap agrees with the normal approximation") {
   CHECK_THAT(result.p_value, near(std::erfc(0.101 / 0.05 / std::sqrt(2)), 0.012));
   CHECK(to_json(paired_bootstrap(system, baseline, {.samples = 4000})) == to_json(result));
   CHECK(paired_bootstrap(system, system).p_value == 1);
+  const auto constant = [](double score) { return ItemStatistics::mean_of("score", std::vector(10, score)); };
+  CHECK(paired_bootstrap(constant(1), constant(1 - 1e-11)).p_value == 1);
   CHECK_THROWS_WITH(paired_bootstrap(system, ItemStatistics::mean_of("other", first)),
                     ContainsSubstring("cannot pair"));
 }

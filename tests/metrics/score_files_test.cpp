@@ -74,6 +74,8 @@ TEST_CASE_METHOD(ScoreFiles, "SPICE's and STS's inputs go out and their scores c
   CHECK(imported.item_score(1) == 0.5);
   CHECK_THROWS_WITH(spice(""), ContainsSubstring("-v1 has 0 scores"));
   CHECK_THROWS_WITH(spice(R"(, {"image_id": "-v1"})"), ContainsSubstring("score of -v1 is not a number"));
+  CHECK_THROWS_WITH(spice(R"(, {"image_id": "-v1", "scores": {"All": {"f": NaN}}})"),
+                    ContainsSubstring("not a number"));
 
   export_for_sts(folder / "pairs.csv", scored, Texts{"A cat!", "=1"});
   CHECK(read_csv(folder / "pairs.csv", {{"id"}}).rows.at(2).cells == Texts{"v2", "=1", "a bird"});

@@ -34,9 +34,11 @@ VTX_INLINE PairedDifference paired_bootstrap(const ItemStatistics& system, const
                      place - std::floor(place));
   };
   const double observed = system.corpus_score() - baseline.corpus_score();
+  constexpr double negligible = 1e-9;  // BLEU's epsilons alone must not make a difference significant
   // Centred on the observed difference, the samples stand for those of two equally good systems.
-  const auto as_extreme = std::ranges::count_if(
-      differences, [&](double difference) { return std::abs(difference - observed) >= std::abs(observed); });
+  const auto as_extreme = std::ranges::count_if(differences, [&](double difference) {
+    return std::abs(difference - observed) >= std::abs(observed) - negligible;
+  });
   return {baseline.corpus_score(), observed, quantile(0.025), quantile(0.975),
           static_cast<double>(1 + as_extreme) / (options.samples + 1)};
 }

@@ -33,10 +33,11 @@ VTX_INLINE std::vector<std::vector<double>> scores_by_item(const Path& path,
   for (const auto& [id, line, value] : scores) {
     const auto found = items.find(clip_id(id));
     if (found == items.end()) {
-      problems.add(std::format("{}: {:.80} is not among the scored clips", file_and_line(path, line), id));
+      problems.add(
+          std::format("{}: \"{:.80}\" is not among the scored clips", file_and_line(path, line), id));
       continue;
     }
-    if (!value)
+    if (!value || !std::isfinite(*value))
       problems.add(std::format("{}: the score of {} is not a number", file_and_line(path, line), id));
     result[found->second].push_back(value.value_or(0));
   }
@@ -56,7 +57,7 @@ VTX_INLINE std::optional<double> parse_imported_score(std::string_view cell) {
   std::ranges::replace(text, ',', '.');
   double value = 0;
   const auto [stop, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (failure != std::errc() || stop != text.data() + text.size() || !std::isfinite(value)) return {};
+  if (failure != std::errc() || stop != text.data() + text.size()) return {};
   return value;
 }
 

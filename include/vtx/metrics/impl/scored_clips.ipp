@@ -5,6 +5,7 @@
 #include <vtx/core/progress.hpp>
 #include <vtx/io/lines.hpp>
 #include <vtx/metrics/scored_clips.hpp>
+#include <vtx/text/unicode.hpp>
 
 namespace vtx {
 namespace detail {
@@ -19,7 +20,18 @@ VTX_INLINE std::string unknown_clip(const Path& file, int line, std::string_view
 }  // namespace detail
 
 VTX_INLINE CaptionFile::CaptionFile(Path file, const CaptionOptions& options) : path(std::move(file)) {
-  for (Caption& caption : read_captions(path, options)) {
+  std::vector<Caption> captions = read_captions(path, options);
+  const auto decomposed = std::ranges::find_if(captions, [](const Caption& caption) {
+    return !unicode::is_ascii(caption.text) && unicode::nfc(caption.text) != caption.text;
+  });
+  if (decomposed != captions.end()) {
+    note(
+        "warning: {}: a caption of {} is not in Unicode's composed form (NFC); as in pycocoevalcap, an "
+        "accented "
+        "letter matches only one that is encoded alike",
+        file_and_line(path, decomposed->line), decomposed->id);
+  }
+  for (Caption& caption : captions) {
     std::string id = caption.id;
     if (caption.start_s > 0 || caption.end_s) {
       id += std::format("@{}-{}", caption.start_s.value_or(0),
