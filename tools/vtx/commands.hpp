@@ -6,6 +6,7 @@
 namespace vtx::commands {
 
 void check(Arguments arguments);
+void corpus(Arguments arguments);
 void encode(Arguments arguments);
 void evaluate(Arguments arguments);
 void score(Arguments arguments);
