@@ -82,6 +82,13 @@ TEST_CASE("WordPiece lower-cases unless tokenizer_config.json says otherwise") {
   check_reference_ids(copy.load(), "wordpiece");
 }
 
+TEST_CASE("WordPiece splits at the punctuation of Unicode 8, as Hugging Face does") {
+  const Tokenizer tokenizer = tiny_tokenizer("wordpiece");
+  CHECK(tokenizer.encode("a\u1B5Aa", 8).size() == 5);
+  CHECK(tokenizer.encode("a\u166Da", 8).size() == 5);
+  CHECK(tokenizer.encode("a\u1B7Da", 8) == TokenIds{2, 1, 3});
+}
+
 TEST_CASE("Tokens that a user added are found after normalisation") {
   const TokenizerCopy copy("wordpiece", {"vocab.txt"});
   const auto id = static_cast<std::int32_t>(copy.load().size());

@@ -19,7 +19,25 @@ VTX_INLINE bool is_bert_chinese(char32_t letter) {
                              [&](auto block) { return letter >= block.first && letter <= block.second; });
 }
 
-VTX_INLINE std::string_view bert_category(char32_t letter) { return unicode::category(letter); }
+/// Hugging Face takes punctuation, format characters and non-spacing marks from Unicode 8, so later ones are
+/// none of these to it.
+VTX_INLINE std::string_view bert_category(char32_t letter) {
+  if (letter < 0x80) return unicode::category(letter);
+  if (letter == 0x166D || letter == 0x111C9) return "Po";
+  if (letter == 0x1734 || letter == 0x1171E) return "Mn";
+  // In turn the start and the end of each span that has such characters in Unicode 17 and none in 8.
+  constexpr auto later = std::to_array<char32_t>(
+      {0x0061D, 0x0061E, 0x007FD, 0x007FE, 0x00890, 0x008E3, 0x009FD, 0x009FF, 0x00A76, 0x00A77, 0x00AFA,
+       0x00B00, 0x00B55, 0x00B56, 0x00C04, 0x00C3D, 0x00C77, 0x00C78, 0x00C84, 0x00C85, 0x00D00, 0x00D01,
+       0x00D3B, 0x00D3D, 0x00D81, 0x00D82, 0x00EBA, 0x00EBB, 0x00ECE, 0x00ECF, 0x0180F, 0x01887, 0x01ABF,
+       0x01AEC, 0x01B4E, 0x01B50, 0x01B7D, 0x01B80, 0x01DF6, 0x01DFC, 0x02E43, 0x02E5E, 0x0A82C, 0x0A82D,
+       0x0A8C5, 0x0A8C6, 0x0A8FF, 0x0A900, 0x0A9BD, 0x0A9BE, 0x10D24, 0x10F8A, 0x11070, 0x11075, 0x110C2,
+       0x110CE, 0x111CF, 0x111D0, 0x1123E, 0x11242, 0x1133B, 0x1133C, 0x113BB, 0x1145F, 0x11660, 0x1166D,
+       0x116B9, 0x116BA, 0x1182F, 0x12000, 0x12FF1, 0x16130, 0x16D6D, 0x16F50, 0x16FE2, 0x16FE5, 0x1CF00,
+       0x1CF47, 0x1E000, 0x1E6F6, 0x1E944, 0x1E960});
+  return (std::ranges::upper_bound(later, letter) - later.begin()) % 2 == 1 ? "Cn"
+                                                                            : unicode::category(letter);
+}
 
 VTX_INLINE bool is_bert_control(char32_t letter) {
   if (letter == '\t' || letter == '\n' || letter == '\r') return false;
