@@ -1,15 +1,16 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <fstream>
 #include <iostream>
 #include <numeric>
+#include <sstream>
 
 #include <boost/program_options.hpp>
 
 #include <vtx/core/command_line.hpp>
 #include <vtx/core/error.hpp>
 #include <vtx/core/progress.hpp>
+#include <vtx/io/files.hpp>
 
 namespace vtx {
 namespace detail {
@@ -32,6 +33,28 @@ bool parse_whole_text(const std::string& text, Number& value) {
   const char* last = text.data() + text.size();
   const auto [end, failure] = std::from_chars(text.data(), last, value);
   return failure == std::errc() && end == last;
+}
+
+VTX_INLINE void store_config_file(const std::string& path,
+                                  const boost::program_options::parsed_options& typed,
+                                  boost::program_options::variables_map& given) {
+  namespace po = boost::program_options;
+  std::istringstream text(read_text(path));
+  try {
+    po::parsed_options file = po::parse_config_file(text, *typed.description);
+    // Of a flag, Boost keeps the first value.
+    std::erase_if(file.options, [&](const po::option& option) {
+      return std::ranges::contains(typed.options, option.string_key, &po::option::string_key) &&
+             !typed.description->find(option.string_key, false).semantic()->is_composing();
+    });
+    po::store(file, given);
+  } catch (const po::unknown_option& failure) {
+    std::vector<std::string> names;
+    for (const auto& known : typed.description->options()) names.push_back(known->long_name());
+    throw UsageError("{}: {}{}", path, failure.what(), suggestion(failure.get_option_name(), names));
+  } catch (const po::error& failure) {
+    throw UsageError("{}: {}", path, failure.what());
+  }
 }
 
 }  // namespace detail
@@ -114,9 +137,7 @@ VTX_INLINE void CommandLine::parse(Arguments arguments) {
     // Values accumulate, and the last one wins: the file goes first.
     if (const auto config = std::ranges::find(typed.options, "config", &po::option::string_key);
         config != typed.options.end()) {
-      std::ifstream file(config->value.front());
-      if (!file) throw Error("cannot read the --config file {}", config->value.front());
-      po::store(po::parse_config_file(file, all), given);
+      detail::store_config_file(config->value.front(), typed, given);
     }
     po::store(typed, given);
     po::notify(given);
