@@ -47,6 +47,7 @@ TEST_CASE("Post-edits come back from a sorted, filtered spreadsheet") {
   expected[1].text = "dua; baris";
   expected[2].text = "tiga";
   CHECK(import_rows("4;b;;empat\r\n3;7;tiga;\r\n2;7;\"dua;\nbaris \";dua\r\n") == expected);
+  CHECK(import_rows("1.0;a;;=1+1,  \"e\u0301\"") == machine);
   CHECK_THROWS_WITH(import_rows("2;7;x;empat"), ContainsSubstring("edited.csv:3: the machine column"));
   CHECK_THROWS_WITH(import_rows("2;7;x;dua\n2;7;y;dua"), ContainsSubstring("also on line 3"));
   CHECK_THROWS_WITH(import_rows("5;7;x;dua"), ContainsSubstring("from 1 to 4"));

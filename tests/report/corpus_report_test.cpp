@@ -15,7 +15,7 @@ using namespace vtx;
 
 TEST_CASE("Bars are in proportion, and a cloud's words do not overlap") {
   std::vector<LabelledValue> words;
-  for (int rank = 1; rank <= 60; ++rank) words.push_back({std::format("word{}", rank), 600.0 / rank});
+  for (int rank = 1; rank <= 150; ++rank) words.push_back({std::format("word{}", rank), 600.0 / rank});
   const std::string bars = bar_chart_svg("T", std::span(words).first(2));
   std::smatch widths;
   REQUIRE(std::regex_search(bars, widths,

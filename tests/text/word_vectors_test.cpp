@@ -63,6 +63,7 @@ TEST_CASE("Damaged word vectors are refused with their cause") {
   CHECK_THROWS_WITH(read("a 1 nan\n"), ContainsSubstring("not finite"));
   CHECK_THROWS_WITH(read("1 999999999\n"), ContainsSubstring("1 to 16384"));
   CHECK_THROWS_WITH(read("\x1F\x8B\x08"), ContainsSubstring("unpack it first"));
+  CHECK_THROWS_WITH(read("a 1 2\rb 3 4\r"), ContainsSubstring("lone CR"));
   CHECK_THROWS_WITH(read(""), ContainsSubstring("line 1 is neither"));
   CHECK_THROWS_WITH(WordVectors({"a"}, {{1.F}, {2.F}}), ContainsSubstring("as many vectors"));
 

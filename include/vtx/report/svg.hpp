@@ -19,8 +19,8 @@ struct LabelledValue {
 /// Horizontal bars from top to bottom, each with its label and value.
 std::string bar_chart_svg(std::string_view title, std::span<const LabelledValue> bars);
 
-/// Type sizes follow the square root of the values, which must descend. Words never overlap; one that finds
-/// no room is left out. The same words give the same picture.
+/// Type sizes follow the square root of the values, which must descend, and shrink together until all words
+/// fit without overlap. If even the smallest type is too large, the last words are left out.
 std::string word_cloud_svg(std::string_view title, std::span<const LabelledValue> words);
 
 }  // namespace vtx

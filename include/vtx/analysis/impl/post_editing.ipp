@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <format>
 #include <optional>
 #include <utility>
@@ -31,6 +32,10 @@ VTX_INLINE bool is_untranslated(const Caption& source, const Caption& translatio
 
 VTX_INLINE std::string single_spaced(std::string_view text) {
   return boost::join(whitespace_words(text), " ");
+}
+
+VTX_INLINE bool reads_the_same(std::string_view one, std::string_view other) {
+  return one == other || unicode::nfc(single_spaced(one)) == unicode::nfc(single_spaced(other));
 }
 
 }  // namespace detail
@@ -114,22 +119,24 @@ VTX_INLINE std::vector<Caption> import_edits(const Path& sheet, std::span<const 
       problems.add(std::format("{}: {}", file_and_line(sheet, row.line), fault));
     };
     const std::string_view written = trim_blanks(row[numbers]);
-    std::size_t number = 0;
+    double value = 0;  // pandas writes 1.0
     const char* last = written.data() + written.size();
-    if (std::from_chars(written.data(), last, number).ptr != last || number < 1 || number > edited.size()) {
+    if (std::from_chars(written.data(), last, value).ptr != last || value != std::floor(value) || value < 1 ||
+        value > static_cast<double>(edited.size())) {
       report(std::format("expected a whole number from 1 to {}, found \"{:.40}\"", edited.size(), written));
       continue;
     }
+    const auto number = static_cast<std::size_t>(value);
     const std::string& original = translations[number - 1].text;
     const std::string edit = detail::single_spaced(row[edits]);
     if (const int earlier = std::exchange(first_lines[number - 1], row.line); earlier != 0) {
       report(std::format("number {} is also on line {}", number, earlier));
     } else if (row.cells.size() > table.header.cells.size()) {
       report("the row has more cells than the header; put quotes around text that holds the separator");
-    } else if (detail::single_spaced(row[machine]) != detail::single_spaced(original)) {
+    } else if (!detail::reads_the_same(row[machine], original)) {
       report(std::format(R"(the machine column has "{:.80}", but translation {} is "{:.80}")", row[machine],
                          number, original));
-    } else if (!edit.empty() && edit != detail::single_spaced(original)) {
+    } else if (!edit.empty() && !detail::reads_the_same(edit, original)) {
       edited[number - 1].text = edit;
     }
   }

@@ -47,7 +47,6 @@ VTX_INLINE std::optional<CloudBox> place_in_cloud(double width, double height, c
                                                   std::span<const CloudBox> taken) {
   constexpr int steps = 8000;
   constexpr double golden_angle = 2.399963;
-  if (width > area.width) return std::nullopt;
   for (int step = 0; step < steps; ++step) {
     const double radius = std::sqrt(static_cast<double>(step) / steps) / 2;
     const CloudBox box{area.x + radius * (area.width - width) * std::cos(step * golden_angle),
@@ -95,23 +94,27 @@ VTX_INLINE std::string bar_chart_svg(std::string_view title, std::span<const Lab
 }
 
 VTX_INLINE std::string word_cloud_svg(std::string_view title, std::span<const LabelledValue> words) {
-  constexpr double height = 380, smallest = 9, largest = 72;
+  constexpr double height = 380, smallest = 9;
   const detail::CloudBox area{detail::svg_width / 2, (height + detail::svg_title_height) / 2,
                               detail::svg_width - 12, height - detail::svg_title_height - 12};
   std::vector<detail::CloudBox> taken;
   std::string content;
-  for (const auto& [word, value] : words) {
-    const double ems = detail::monospace_width(word);
-    const double size = std::max(
-        smallest, std::min(largest * std::sqrt(value / words.front().value), 0.9 * area.width / ems));
-    const auto box = detail::place_in_cloud(size * ems + 5, size + 1, area, taken);
-    if (!box) continue;
-    content += std::format(
-        R"(<text x="{:.1f}" y="{:.1f}" font-size="{:.1f}" textLength="{:.1f}" fill="{}">{}</text>)"
-        "\n",
-        box->x - size * ems / 2, box->y + 0.28 * size, size, size * ems,
-        detail::svg_colours[taken.size() % detail::svg_colours.size()], escape_markup(word));
-    taken.push_back(*box);
+  for (int largest = 96; largest >= smallest && taken.size() < words.size(); largest = largest * 9 / 10) {
+    taken.clear();
+    content.clear();
+    for (const auto& [word, value] : words) {
+      const double ems = detail::monospace_width(word);
+      const double size = std::min(std::max(smallest, largest * std::sqrt(value / words.front().value)),
+                                   0.9 * area.width / ems);
+      const auto box = detail::place_in_cloud(size * ems + 5, size + 1, area, taken);
+      if (!box) break;
+      content += std::format(
+          R"(<text x="{:.1f}" y="{:.1f}" font-size="{:.1f}" textLength="{:.1f}" fill="{}">{}</text>)"
+          "\n",
+          box->x - size * ems / 2, box->y + 0.28 * size, size, size * ems,
+          detail::svg_colours[taken.size() % detail::svg_colours.size()], escape_markup(word));
+      taken.push_back(*box);
+    }
   }
   return detail::svg_picture(
       title, height, std::format("<g font-family=\"monospace\" font-weight=\"bold\">\n{}</g>", content));

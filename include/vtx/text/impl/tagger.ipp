@@ -82,7 +82,7 @@ VTX_INLINE std::vector<std::uint64_t> tagger_features(const Words& words) {
          {before.prefix[1]},
          {after.prefix[1]}}};
     for (std::uint64_t kind = 0; const auto [first, second] : pairs) {
-      features.push_back(Random{kind++, first, second}.next());
+      features.push_back(Random{kind++, first, second}.next() >> 11U);  // JSON tools keep only 53 bits
     }
   }
   return features;

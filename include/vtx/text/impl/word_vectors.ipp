@@ -208,6 +208,7 @@ VTX_INLINE void read_any_vector_format(std::string_view bytes, KeptVectors& kept
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
 
   std::string_view body = bytes, header = take_vector_line(body);
+  if (header.contains('\r')) throw Error("line 1 holds a lone CR; expected text with LF or CRLF line ends");
   const std::int64_t first_width = count_vector_numbers(header);
   const auto width = take_last_vector_number<std::int64_t>(header);
   const auto count = take_last_vector_number<std::int64_t>(header);
