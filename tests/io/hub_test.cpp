@@ -223,7 +223,7 @@ TEST_CASE_METHOD(MockHub, "A refusal names the model, the reason and what to use
       {{404, {{"X-Error-Code", "RevisionNotFound"}}}, "no revision 'main'"},
       {{307, {{"Location", "/again"}}}, "redirects without end"}};
   for (const auto& [refusal, reason] : cases) {
-    alter_hub = [&](const Request&, Reply& reply) { reply = refusal; };
+    alter_hub = [answer = refusal](const Request&, Reply& reply) { reply = answer; };
     CHECK_THROWS_WITH(fetch("config.json"), ContainsSubstring("lab/tiny") && ContainsSubstring(reason) &&
                                                 ContainsSubstring("--visual facebook/dinov2-small") &&
                                                 !ContainsSubstring("hf_secret"));

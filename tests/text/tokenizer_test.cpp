@@ -58,14 +58,14 @@ TEST_CASE("Each tokeniser gives Transformers' ids, truncation and text") {
   CHECK(tiny_tokenizer("unigram").unknown_id() == 3);
 }
 
-TEST_CASE("The older files give the same ids, also as Windows saves them") {
+TEST_CASE("The older files give the same ids, also with a byte-order mark, CRLF and trailing spaces") {
   const auto check = [](const std::string& kind, const std::vector<std::string>& files) {
     const TokenizerCopy copy(kind, files);
     CHECK(copy.load().files() == files);
     check_reference_ids(copy.load(), kind);
     for (const auto& file : files) {
       std::string saved = "\xEF\xBB\xBF";
-      for (const char byte : read_bytes(copy / file)) saved += byte == '\n' ? "\r\n" : std::string(1, byte);
+      for (const char byte : read_bytes(copy / file)) saved += byte == '\n' ? " \r\n" : std::string(1, byte);
       copy.write(file, saved);
     }
     check_reference_ids(copy.load(), kind);
@@ -113,6 +113,7 @@ TEST_CASE("An unsupported or damaged tokenizer.json is refused by name") {
       {"bpe", "/normalizer/normalizers/0/type", R"("NFKC")", "NFKC"},
       {"bpe", "/model/dropout", "0.1", "model.dropout"},
       {"bpe", "/model/merges/0", R"("a zzz")", "zzz'"},
+      {"bpe", "/model/merges", "[]", "no list of merges"},
       {"bpe", "/post_processor/sep/1", "400000", "id 400000"},
       {"wordpiece", "/model/type", R"("WordLevel")", "WordLevel"},
       {"wordpiece", "/model/vocab/a", "4000000000", "past the limits"},

@@ -60,7 +60,8 @@ T from_json(const Json& json, std::string_view name) {
   } else if constexpr (RecordList<T>) {
     if (!json.is_array()) throw Error("{} must be a JSON array", name);
     T records;
-    for (const Json& item : json.get_array()) records.push_back(from_json<typename T::value_type>(item, name));
+    for (const Json& item : json.get_array())
+      records.push_back(from_json<typename T::value_type>(item, name));
     return records;
   } else {
     auto result = boost::json::try_value_to<T>(json);
@@ -84,7 +85,7 @@ T member(const Json& json, std::string_view key) {
 template <class T>
 T member_or(const Json& json, std::string_view key, T fallback) {
   const Json* found = find_member(json, key);
-  return found == nullptr ? fallback : from_json<T>(*found, key);
+  return found == nullptr ? std::move(fallback) : from_json<T>(*found, key);
 }
 
 }  // namespace vtx

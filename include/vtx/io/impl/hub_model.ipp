@@ -68,7 +68,7 @@ VTX_INLINE std::string HubModel::commit() {
 VTX_INLINE std::optional<Path> HubModel::fetch(const std::string& file) {
   const std::scoped_lock lock(mutex_);
   resolve(file);
-  const Path path = cache_.snapshot(commit_) / file;
+  Path path = cache_.snapshot(commit_) / file;
   if (!exists(path)) {
     const auto answer = locate(file);
     if (!answer) {

@@ -11,11 +11,11 @@ namespace vtx::detail {
 
 VTX_INLINE std::string decode_base64(std::string_view text) {
   namespace iterators = boost::archive::iterators;
-  using Decoder = iterators::transform_width<iterators::binary_from_base64<const char*>, 8, 6>;
+  using Decoder = iterators::transform_width<iterators::binary_from_base64<std::string_view::iterator>, 8, 6>;
   text = text.substr(0, text.find('='));
   std::string bytes(text.size() * 6 / 8, '\0');
   try {
-    for (Decoder next(text.data()); char& byte : bytes) {
+    for (Decoder next(text.begin()); char& byte : bytes) {
       byte = *next;
       ++next;
     }

@@ -83,7 +83,7 @@ VTX_INLINE ClipBpe::ClipBpe(const Json& definition) : SubwordModel(definition) {
 }
 
 VTX_INLINE void ClipBpe::read_merges(const Json& list) {
-  if (!list.is_array()) throw Error("\"merges\" is not a list");
+  if (!list.is_array() || list.get_array().empty()) throw Error("it has no list of merges");
   merges_.reserve(list.get_array().size());
   for (std::int32_t rank = 0; const Json& entry : list.get_array()) {
     std::pair<std::string, std::string> pair;  // written as "a b" or ["a", "b"]

@@ -101,7 +101,10 @@ VTX_INLINE void TokenizerFiles::define_wordpiece(std::string_view vocabulary) {
       "pre_tokenizer": {"type": "BertPreTokenizer"}, "model": {"type": "WordPiece", "vocab": {}}})",
                            "a template");
   JsonObject& ids = definition_.at("model").at("vocab").as_object();
-  for (std::int64_t id = 0; !vocabulary.empty(); ++id) ids[take_line(vocabulary)] = id;
+  for (std::int64_t id = 0; !vocabulary.empty(); ++id) {
+    const std::string_view line = take_line(vocabulary);
+    ids[line.substr(0, line.find_last_not_of(" \t") + 1)] = id;
+  }
 
   const Json roles = json_of("special_tokens_map.json").value_or(config_);
   const Json unknown = add_special_token(roles, "unk_token", "[UNK]");

@@ -50,8 +50,8 @@ VTX_INLINE void Unigram::append_word(std::string_view word, std::vector<Cut>& be
                                      std::vector<std::int32_t>& ids) const {
   best.assign(word.size() + 1, {});
   const auto next_character = [&](std::size_t position) {
-    while (++position < word.size() && is_continuation_byte(word[position])) {
-    }
+    ++position;
+    while (position < word.size() && is_continuation_byte(word[position])) ++position;
     return position;
   };
   // Viterbi. Of equal scores, the cut with the longest last piece stays.
