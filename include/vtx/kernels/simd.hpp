@@ -3,10 +3,20 @@
 // What the Highway kernels share. The instruction set is the build's (see VTX_NATIVE).
 #ifdef VTX_WITH_KERNELS
 
+// Highway uses AMD's bf16 instructions only on request.
+#if defined(__AVX512BF16__) && !defined(HWY_WANT_AVX3_ZEN4)
+#define HWY_WANT_AVX3_ZEN4
+#endif
+// The kernels keep vectors in arrays, which vectors of run-time length cannot be. Arm gets NEON.
+#ifndef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (HWY_ALL_SVE | HWY_RVV)
+#endif
+
 #include <cstdint>
 #include <type_traits>
 
 #include <ATen/core/Tensor.h>
+#include <hwy/aligned_allocator.h>
 #include <hwy/highway.h>
 
 namespace vtx::kernels::simd {

@@ -11,10 +11,6 @@
 #include <vtx/kernels/dispatch.hpp>
 #include <vtx/kernels/simd.hpp>
 
-#ifdef VTX_WITH_KERNELS
-#include <hwy/aligned_allocator.h>
-#endif
-
 namespace vtx::kernels {
 
 #ifdef VTX_WITH_KERNELS
