@@ -1,0 +1,10 @@
+name: vtx-peers
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.12
+  - pytorch=*=cpu_mkl*
+  - transformers
+  - pillow
+  - openjdk
+  - pip
+  - pip: [openvino, decord, pycocoevalcap, sacrebleu]

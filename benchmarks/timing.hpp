@@ -1,0 +1,24 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include <vtx/core/progress.hpp>
+
+namespace vtx {
+
+/// The median time of `work` after a first call, over at least three calls and `at_least_s` in all.
+inline double median_seconds(const std::function<void()>& work, double at_least_s = 0.2) {
+  work();
+  std::vector<double> times;
+  for (const Stopwatch total; times.size() < 3 || total.seconds() < at_least_s;) {
+    const Stopwatch watch;
+    work();
+    times.push_back(watch.seconds());
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+}  // namespace vtx
