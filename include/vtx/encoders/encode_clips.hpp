@@ -36,7 +36,8 @@ using FeatureSink = std::function<void(std::size_t, const at::Tensor&)>;
 
 /// Decodes and encodes on all cores at once, without gradients, skipping what is cached. Memory does not grow
 /// with the number of clips. A clip that cannot be read goes to `problems`, and the others go on.
-void encode_clips(const VisualTower& tower, std::span<const Clip> clips, const FrameSource& source,
+/// A tower that reads whole clips chooses its own frames, and its features have one row.
+void encode_clips(const VisualTower& tower, std::span<const Clip> clips, const FrameSource& wanted,
                   Problems& problems, const FeatureSink& sink);
 
 /// All the features in order, one sequence a clip. That of a clip that cannot be read is empty.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,8 @@ class Weights {
  public:
   virtual ~Weights() = default;
   virtual bool has(const std::string& name) const = 0;
+  /// Empty unless a tensor of that name exists already.
+  virtual std::vector<std::int64_t> stored_shape(const std::string& /*name*/) const { return {}; }
   /// fp32, and possibly read-only.
   virtual at::Tensor take(const std::string& name, at::IntArrayRef shape) = 0;
 };
@@ -28,6 +31,7 @@ class Checkpoint : public Weights {
   Checkpoint(const std::vector<Path>& files, std::string source);
 
   bool has(const std::string& name) const override { return tensors_.contains(name); }
+  std::vector<std::int64_t> stored_shape(const std::string& name) const override;
   /// A missing or misshapen tensor is noted for `finish` and stands in as zeros until then.
   at::Tensor take(const std::string& name, at::IntArrayRef shape) override;
   /// Throws an Error that names the missing and misshapen tensors, if there were any.

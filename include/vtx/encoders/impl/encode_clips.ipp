@@ -14,6 +14,7 @@
 #include <vtx/core/progress.hpp>
 #include <vtx/encoders/encode_clips.hpp>
 #include <vtx/media/video.hpp>
+#include <vtx/samplers/frame_rules.hpp>
 
 namespace vtx {
 namespace detail {
@@ -92,8 +93,11 @@ VTX_INLINE std::string FrameSource::key(const Clip& clip) const {
   return std::format("{} {} {}", sampling.name, sampling.random ? seed : 0, clip_identity(clip));
 }
 
-VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> clips, const FrameSource& source,
+VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> clips, const FrameSource& wanted,
                              Problems& problems, const FeatureSink& sink) {
+  const bool whole = tower.reads_whole_clips();
+  FrameSource source = wanted;
+  if (whole) source.sampling = parse_frame_sampling(std::format("uniform:{}", tower.clip_frames));
   const std::string tower_key = source.cache.keeps() ? "features " + tower.identity() : "";
   Progress progress("Encoding video", std::ssize(clips), "clips");
   detail::JobQueue queue;
@@ -110,8 +114,8 @@ VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> cli
     if (hit) sink(index, hit->at("features").clone());  // a process can map only so many files
     if (!pixels.defined()) return progress.advance();
 
-    const std::int64_t count = (pixels.size(0) + tower.batch_frames - 1) / tower.batch_frames;
-    const at::Tensor features = at::empty({pixels.size(0), tower.output_width});
+    const std::int64_t count = whole ? 1 : (pixels.size(0) + tower.batch_frames - 1) / tower.batch_frames;
+    const at::Tensor features = at::empty({whole ? 1 : pixels.size(0), tower.output_width});
     const auto batches = pixels.tensor_split(count), targets = features.tensor_split(count);
     const auto unfinished = std::make_shared<std::atomic<std::int64_t>>(count);
     for (std::int64_t i = 0; i < count; ++i) {

@@ -23,9 +23,8 @@ VTX_INLINE VisionFamily vision_family(std::string_view model_type, const std::st
     family.transformer.epsilon = 1e-6;
     family.names = families::dinov2_names();
     family.patch_size = 14;
-    family.preprocessing = {{.size = 224, .short_side = 256, .filter = Filter::bicubic},
-                            {0.485F, 0.456F, 0.406F},
-                            {0.229F, 0.224F, 0.225F}};
+    family.preprocessing = {
+        {.size = 224, .short_side = 256, .filter = Filter::bicubic}, imagenet_mean, imagenet_deviation};
   } else {
     family.transformer.activation = kernels::Activation::quick_gelu;
     family.transformer.epsilon = 1e-5;
@@ -55,7 +54,7 @@ VTX_INLINE VisionTransformer::VisionTransformer(TowerSource& origin, Weights& we
   const Json& config = families::clip_half(origin.config(), "vision");
   const std::string prefix =
       is_clip && weights.has("vision_model.embeddings.class_embedding") ? "vision_model." : "";
-  const std::int64_t image_size = families::read_size(config, "image_size", 224, 2048);
+  const std::int64_t image_size = families::read_size(config, "image_size", 224, max_tower_side);
   const auto family = detail::vision_family(type, prefix, static_cast<int>(image_size));
   const TransformerConfig transformer = families::read_transformer(config, family.transformer);
   const std::int64_t width = transformer.width;
@@ -91,6 +90,7 @@ VTX_INLINE VisionTransformer::VisionTransformer(TowerSource& origin, Weights& we
   if (is_clip) input_norm_ = norm("input_norm", "pre_layrnorm");
   blocks_ = register_module("blocks", std::make_shared<Transformer>(transformer, weights, family.names));
   output_norm_ = norm("output_norm", is_clip ? "post_layernorm" : "layernorm");
+  if (type == "vit") classifier = Classifier::find(weights, "classifier", width, config);
 
   if (type == "clip" || (is_clip && weights.has("visual_projection.weight"))) {
     output_width = families::read_size(origin.config(), "projection_dim", 512);

@@ -6,10 +6,9 @@ namespace detail {
 
 // A size is a number, {"height", "width"} or {"shortest_edge"}.
 VTX_INLINE int read_side(const Json& settings, std::string_view key, int fallback) {
-  constexpr int limit = 2048;
   const Json* size = find_member(settings, key);
   if (size == nullptr || !size->is_object())
-    return static_cast<int>(families::read_size(settings, key, fallback, limit));
+    return static_cast<int>(families::read_size(settings, key, fallback, max_tower_side));
   if (member_or(*size, "height", 0) != member_or(*size, "width", 0))
     throw Error("only square inputs are supported");
   return read_side(*size, find_member(*size, "height") ? "height" : "shortest_edge", fallback);
@@ -17,11 +16,17 @@ VTX_INLINE int read_side(const Json& settings, std::string_view key, int fallbac
 
 }  // namespace detail
 
-VTX_INLINE Preprocessing read_preprocessing(TowerSource& source, Preprocessing defaults) {
+VTX_INLINE Json read_image_processor(TowerSource& source) {
   Json settings = source.optional_json("preprocessor_config.json");
-  if (settings.is_null())
-    settings = member_or(source.optional_json("processor_config.json"), "image_processor", Json());
+  if (!settings.is_null()) return settings;
+  return member_or(source.optional_json("processor_config.json"), "image_processor", Json());
+}
 
+VTX_INLINE Preprocessing read_preprocessing(TowerSource& source, Preprocessing defaults) {
+  return parse_preprocessing(read_image_processor(source), defaults);
+}
+
+VTX_INLINE Preprocessing parse_preprocessing(const Json& settings, Preprocessing defaults) {
   Preprocessing read = defaults;
   Resize& resize = read.resize;
   if (member_or(settings, "do_center_crop", defaults.resize.short_side != 0)) {
@@ -64,8 +69,10 @@ VTX_INLINE TensorMap VisualTower::probe() const {
   for (auto& value : noise.pixels) value = static_cast<std::uint8_t>(random.next());
   Image input = resize(noise, preprocessing.resize);
   const int size = preprocessing.resize.size;
-  return {{"features",
-           forward(at::from_blob(input.pixels.data(), {1, size, size, 3}, at::kByte).to(runtime.device))}};
+  // A clip's frames must differ, or the output would not show in which order they were read.
+  std::vector<at::Tensor> frames{at::from_blob(input.pixels.data(), {size, size, 3}, at::kByte)};
+  while (std::ssize(frames) < clip_frames) frames.push_back(frames.back().roll(1, 0));
+  return {{"features", forward(at::stack(frames).to(runtime.device))}};
 }
 
 }  // namespace vtx

@@ -10,7 +10,8 @@ namespace vtx {
 namespace detail {
 
 VTX_INLINE std::string plain_tensor_name(std::string name) {
-  for (const std::string_view prefix : {"vit.", "dinov2.", "bert.", "distilbert.", "roberta."}) {
+  for (const std::string_view prefix :
+       {"vit.", "dinov2.", "bert.", "distilbert.", "roberta.", "resnet.", "videomae."}) {
     if (name.starts_with(prefix)) name.erase(0, prefix.size());
   }
   if (name.ends_with(".gamma")) return name.substr(0, name.rfind('.')) + ".weight";
@@ -26,6 +27,10 @@ VTX_INLINE Checkpoint::Checkpoint(const std::vector<Path>& files, std::string so
     for (auto& [name, tensor] : read_tensors(file).tensors)
       tensors_[detail::plain_tensor_name(name)] = tensor;
   }
+}
+
+VTX_INLINE std::vector<std::int64_t> Checkpoint::stored_shape(const std::string& name) const {
+  return has(name) ? tensors_.at(name).sizes().vec() : std::vector<std::int64_t>();
 }
 
 VTX_INLINE at::Tensor Checkpoint::take(const std::string& name, at::IntArrayRef shape) {
