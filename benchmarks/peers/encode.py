@@ -1,7 +1,8 @@
 """From a folder of videos to frame features, as a careful Python user would do it.
 
-One frame a second, at most 12 a clip. Each core runs its own stream of decoding (decord), resizing (Pillow) and
-encoding, except for `torch-default`: fp32, one clip at a time. Loading and compiling the model are not timed.
+One frame a second, at most 12 a clip. Each core runs its own stream of decoding (decord), resizing (Pillow)
+and encoding, except for `torch-default`: fp32, one clip at a time.
+Loading and compiling the model are not timed.
 """
 
 import argparse

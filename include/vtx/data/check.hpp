@@ -12,7 +12,7 @@ namespace vtx {
 
 /// Loads the dataset and decodes a frame of every second of each clip, and its last, in parallel. Whatever
 /// is wrong goes to `problems`, in an order that does not depend on the threads; only sound clips remain,
-/// though the name and checksum are those from before decoding.
+/// though the checksum is that from before decoding.
 Dataset check_dataset(const DatasetOptions& options, Problems& problems);
 
 /// The name, language and checksum, and a table of each split's clips and captions.

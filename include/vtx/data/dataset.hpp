@@ -19,6 +19,8 @@ struct DatasetOptions {
   std::string language = {};
   /// At most this many clips in all, chosen reproducibly among those whose video is present.
   std::optional<int> limit = {};
+  /// A missing, empty or damaged video is then no problem: it is named on stderr, left out and counted.
+  bool skip_damaged = false;
 };
 
 struct Dataset {
@@ -29,6 +31,7 @@ struct Dataset {
   std::array<std::vector<Sample>, 3> splits;  ///< each sorted by id
   std::string checksum;                       ///< of ids, times, splits and captions
   std::vector<std::string> missing_videos = {};
+  std::size_t skipped_clips = 0;  ///< under `skip_damaged`
 
   const std::vector<Sample>& operator[](Split split) const { return splits.at(std::to_underlying(split)); }
 };
@@ -38,6 +41,11 @@ struct Dataset {
 /// list all at once, and a clip without a usable file is left out. Throws only if there is no caption file to
 /// read or an option cannot be met.
 Dataset load_dataset(const DatasetOptions& options, Problems& problems);
+
+namespace detail {
+/// Adds a problem, or only notes it under `skip_damaged`.
+void report_video_fault(const DatasetOptions& options, Problems& problems, std::string fault);
+}  // namespace detail
 
 }  // namespace vtx
 

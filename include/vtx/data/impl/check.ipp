@@ -44,20 +44,17 @@ VTX_INLINE void drop_damaged_clips(std::vector<Sample>& samples, Progress& progr
 
 VTX_INLINE Dataset check_dataset(const DatasetOptions& options, Problems& problems) {
   Dataset dataset;
-  try {
-    dataset = load_dataset(options, problems);
-  } catch (const UsageError&) {
-    throw;
-  } catch (const Error& error) {
-    problems.add(error.what());
-  }
+  problems.collect([&] { dataset = load_dataset(options, problems); });
   std::int64_t clips = 0;
   for (const auto& samples : dataset.splits) clips += std::ssize(samples);
   Progress progress("Checking videos", clips, "clips");
   std::vector<std::string> faults;
   for (auto& samples : dataset.splits) detail::drop_damaged_clips(samples, progress, faults);
   // The ranges of one damaged file all say the same.
-  for (const std::string& fault : std::set(faults.begin(), faults.end())) problems.add(fault);
+  for (const std::string& fault : std::set(faults.begin(), faults.end()))
+    detail::report_video_fault(options, problems, fault);
+  if (options.skip_damaged) dataset.skipped_clips += faults.size();
+  if (dataset.skipped_clips > 0) dataset.name += std::format(" less {} skipped clips", dataset.skipped_clips);
   return dataset;
 }
 
@@ -85,6 +82,7 @@ VTX_INLINE JsonObject dataset_summary(const Dataset& dataset) {
           {"clips", clips},
           {"captions", captions},
           {"splits", splits},
+          {"skipped_clips", dataset.skipped_clips},
           {"missing_videos", to_json(dataset.missing_videos)}};
 }
 

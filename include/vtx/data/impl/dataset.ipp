@@ -30,6 +30,11 @@ VTX_INLINE std::string dataset_checksum(const Dataset& dataset) {
   return fingerprint(text);
 }
 
+VTX_INLINE void report_video_fault(const DatasetOptions& options, Problems& problems, std::string fault) {
+  if (options.skip_damaged) return note("Skipped: {}", fault);
+  problems.add(std::move(fault));
+}
+
 class DatasetLoader {
  public:
   DatasetLoader(const DatasetOptions& options, Problems& problems)
@@ -48,7 +53,9 @@ class DatasetLoader {
     find_leaks(clips_, problems_);
     if (options_.limit) apply_limit(*options_.limit);
 
+    const std::size_t listed = clips_.size();
     Dataset dataset{.language = files_.language, .missing_videos = drop_clips_without_file()};
+    if (options_.skip_damaged) dataset.skipped_clips = listed - clips_.size();
     dataset.name = published_name(clips_, files_);
     if (dataset.name.empty())
       dataset.name =
@@ -231,14 +238,18 @@ class DatasetLoader {
       if (paths.size() == 1) {
         std::error_code failure;
         if (std::filesystem::file_size(paths[0], failure) > 0 && !failure) return true;
-        problems_.add(std::format("{}: {}", paths[0].string(),
-                                  failure ? "cannot be read: " + failure.message() : "the file is empty"));
+        report_video_fault(
+            options_, problems_,
+            std::format("{}: {}", paths[0].string(),
+                        failure ? "cannot be read: " + failure.message() : "the file is empty"));
       } else if (!paths.empty()) {
-        problems_.add(std::format("{}: {} may be {} or {}; rename one, or write its subfolder in the id",
-                                  clip.origin, clip.video, paths[0].string(), paths[1].string()));
+        report_video_fault(options_, problems_,
+                           std::format("{}: {} may be {} or {}; rename one, or write its subfolder in the id",
+                                       clip.origin, clip.video, paths[0].string(), paths[1].string()));
       } else if (missing.push_back(clip.video); missing.size() <= missing_videos_shown) {
-        problems_.add(std::format("{}: the video {:.200} is missing from {}{}", clip.origin, clip.video,
-                                  files_.videos.string(), videos_.hint_for(clip.video)));
+        report_video_fault(options_, problems_,
+                           std::format("{}: the video {:.200} is missing from {}{}", clip.origin, clip.video,
+                                       files_.videos.string(), videos_.hint_for(clip.video)));
       }
       return false;
     };
@@ -248,10 +259,12 @@ class DatasetLoader {
     }
     std::erase_if(clips_, [&](const CandidateClip& clip) { return !usable[clip.video]; });
     if (missing.size() > missing_videos_shown) {
-      problems_.add(std::format(
-          "{}: {} more videos are missing, {} of {} in all; `vtx check --json` names them, and --limit uses "
-          "those present",
-          files_.videos.string(), missing.size() - missing_videos_shown, missing.size(), usable.size()));
+      report_video_fault(options_, problems_,
+                         std::format("{}: {} more videos are missing, {} of {} in all; `vtx check --json` "
+                                     "names them, and --limit uses "
+                                     "those present",
+                                     files_.videos.string(), missing.size() - missing_videos_shown,
+                                     missing.size(), usable.size()));
     }
     return missing;
   }

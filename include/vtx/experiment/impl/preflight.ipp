@@ -11,6 +11,7 @@ namespace vtx {
 
 VTX_INLINE Dataset load_checked_dataset(const DatasetOptions& options, const TensorCache& cache,
                                         Problems& problems) {
+  if (options.skip_damaged) return check_dataset(options, problems);
   Problems first_look;
   Dataset dataset;
   first_look.collect([&] { dataset = load_dataset(options, first_look); });

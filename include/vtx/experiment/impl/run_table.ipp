@@ -66,6 +66,7 @@ VTX_INLINE ExperimentOptions parse_experiment(const std::string& program, Argume
   }
   line.option("language", options.data.language, "Language of the captions; by default the only one, else id")
       .option("limit", options.data.limit, "Use at most this many clips")
+      .flag("skip-damaged", options.data.skip_damaged, "Leave out missing and damaged videos, and count them")
       .option("out", options.out, "Folder for results and models; by default a new one under runs/")
       .option("visual", options.visual, "Visual tower: a hub name or a folder")
       .option("text", options.text, "Text tower: a hub name or a folder")
