@@ -79,27 +79,28 @@ TEST_CASE("Leave-one-out keeps duplicates and gives the system the same reduced 
 
 TEST_CASE("Embedding scores equal values worked by hand") {
   // A caption is the letters x and y, which lie on the axes. Its end token and its whole are their sum.
-  ScoringTowers towers{.token_ids =
-                           [](const std::string& text) {
-                             WordIds ids(text.begin(), text.end());
-                             ids.push_back(0);
-                             return ids;
-                           },
-                       .embed_captions =
-                           [](std::span<const std::string> texts) {
-                             std::vector<EmbeddedCaption> captions;
-                             for (const std::string& text : texts) {
-                               xt::xtensor<float, 2> tokens({text.size() + 1, 2}, 0.0F);
-                               for (std::size_t index = 0; index < text.size(); ++index) {
-                                 tokens(index, text[index] - 'x') = 3;
-                                 tokens(text.size(), text[index] - 'x') += 1;
-                               }
-                               captions.push_back({{tokens(text.size(), 0), tokens(text.size(), 1)}, tokens});
-                             }
-                             return captions;
-                           },
-                       .embed_frames = [](std::size_t) { return xt::xtensor<float, 2>{{5, 0}, {3, 4}}; },
-                       .prompt = "y"};
+  ScoringTowers towers{
+      .token_ids =
+          [](const std::string& text) {
+            WordIds ids(text.begin(), text.end());
+            ids.push_back(0);
+            return ids;
+          },
+      .embed_captions =
+          [](std::span<const std::string> texts) {
+            std::vector<EmbeddedCaption> captions;
+            for (const std::string& text : texts) {
+              xt::xtensor<float, 2> tokens({text.size() + 1, 2}, 0.0F);
+              for (std::size_t index = 0; index < text.size(); ++index) {
+                tokens(index, text[index] - 'x') = 3;
+                tokens(text.size(), text[index] - 'x') += 1;
+              }
+              captions.push_back({{tokens(text.size(), 0), tokens(text.size(), 1)}, tokens});
+            }
+            return captions;
+          },
+      .embed_clips = [](std::span<const Clip>) { return std::vector{xt::xtensor<float, 2>{{5, 0}, {3, 4}}}; },
+      .prompt = "y"};
   const CaptionReferences references({Texts{"x", "xy"}});
   const std::vector<Texts> systems{{"y"}, {"x"}};
   const auto statistics = embedding_statistics(references, systems, towers);
@@ -119,8 +120,8 @@ TEST_CASE("Embedding scores equal values worked by hand") {
   CHECK_THAT(scores.at("em_score_ref").as_double(), near((with_video + with_references) / 2));
   CHECK_THAT(corpus_scores(statistics[1]).at("embed_sim_max").as_double(), near(1));
 
-  towers.embed_frames = [](std::size_t) { return xt::xtensor<float, 2>{{1, 2, 3}}; };
+  towers.embed_clips = [](std::span<const Clip>) { return std::vector{xt::xtensor<float, 2>{{1, 2, 3}}}; };
   CHECK_THROWS_WITH(embedding_statistics(references, systems, towers), ContainsSubstring("widths 2 and 3"));
-  towers.embed_frames = {};
+  towers.embed_clips = {};
   CHECK(embedding_statistics(references, systems, towers)[0].size() == 2);
 }

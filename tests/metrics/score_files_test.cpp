@@ -58,6 +58,12 @@ TEST_CASE_METHOD(ScoreFiles, "Faulty ids are named") {
 TEST_CASE_METHOD(ScoreFiles, "Parts of one video are separate clips") {
   references = folder.write("parts.csv", "id,start,end,caption\ntalk,0,2,hello\ntalk,2,4.5,goodbye\n");
   CHECK(hypotheses("talk@2-4.5 second\ntalk@0-2 first\n", "talk\n") == Texts{"first", "second"});
+
+  const Path video = folder.write("videos/talk.MP4", "");
+  const Clip part = clips("talk@2-4.5 second\n").videos(video.parent_path()).at(0);
+  CHECK((part.path == video && part.start_s == 2 && part.end_s == 4.5));
+  CHECK_THROWS_WITH(clips("talk@0-2 a\n").videos(folder.write("other/x.mp4", "").parent_path()),
+                    ContainsSubstring("talk@0-2 has no video"));
 }
 
 TEST_CASE_METHOD(ScoreFiles, "SPICE's and STS's inputs go out and their scores come back") {

@@ -10,6 +10,7 @@
 #include <vtx/io/files.hpp>
 
 #include "commands.hpp"
+#include "score_towers.hpp"
 
 namespace vtx::commands {
 namespace {
@@ -27,6 +28,7 @@ namespace {
 
 }  // namespace
 
+LoadedTowers load_towers(const TowerRequest& /*request*/) { hand_over(); }
 void encode(Arguments /*arguments*/) { hand_over(); }
 void evaluate(Arguments /*arguments*/) { hand_over(); }
 

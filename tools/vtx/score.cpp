@@ -16,15 +16,17 @@
 #include <vtx/metrics/scored_clips.hpp>
 
 #include "commands.hpp"
+#include "score_towers.hpp"
 
 namespace vtx::commands {
 namespace {
 
 struct ScoreRequest {
-  Path references, hypotheses, ids, baseline, samples;
+  Path references, hypotheses, ids, baseline, samples, videos;
   Path per_clip, save_frequencies, export_spice, import_spice, export_sts, import_sts;
   std::string language, tokenizer = "ptb";
   CaptionMetricOptions metrics;
+  TowerRequest towers;
   BootstrapOptions bootstrap;
   bool human = false, json = false;
 };
@@ -48,6 +50,14 @@ ScoreRequest parse_score_request(Arguments arguments) {
       .flag("human", request.human, "Add leave-one-out scores of the references")
       .option("seed", request.bootstrap.seed, "Seed of the bootstrap and of --human")
       .option("samples", request.samples, "Several captions for each clip, for the diversity metrics")
+      .option("text", request.towers.text,
+              "Text tower, for embedding similarity; by default that of --visual")
+      .option("videos", request.videos, "Folder of the clips' videos, for CLIPScore and EMScore")
+      .option("visual", request.towers.visual, "Visual tower for --videos; by default CLIP ViT-B/32")
+      .option("frames", request.towers.frames, "Frames to take from each video, as in vtx encode")
+      .option("prompt", request.towers.prompt, "What CLIPScore puts before every caption")
+      .option("device", request.towers.device, "Where the towers run")
+      .option("precision", request.towers.precision, "auto, fp32 or bf16, for the towers")
       .option("export-spice", request.export_spice, "Write the input of SPICE's jar")
       .option("import-spice", request.import_spice, "Read the output of SPICE's jar")
       .option("export-sts", request.export_sts, "Write a table of caption pairs for an STS system")
@@ -57,6 +67,8 @@ ScoreRequest parse_score_request(Arguments arguments) {
       .flag("json", request.json, "Print JSON, on pycocoevalcap's scale");
   line.parse(arguments);
   set_thread_count(threads);
+  if (request.videos.empty() && !request.towers.visual.empty()) throw UsageError("--visual needs --videos");
+  request.towers.with_videos = !request.videos.empty();
 
   const std::vector outputs{request.per_clip, request.save_frequencies, request.export_spice,
                             request.export_sts};
@@ -67,8 +79,9 @@ ScoreRequest parse_score_request(Arguments arguments) {
       throw UsageError("{} is both read and written; choose another name for the output", input.string());
     }
   }
-  const std::vector about_hypotheses{request.baseline,     request.per_clip,   request.export_spice,
-                                     request.import_spice, request.export_sts, request.import_sts};
+  const std::vector about_hypotheses{request.videos,     Path(request.towers.text), request.baseline,
+                                     request.per_clip,   request.export_spice,      request.import_spice,
+                                     request.export_sts, request.import_sts};
   const bool has_other_work = request.human || !request.samples.empty() || !request.save_frequencies.empty();
   if (request.hypotheses.empty() &&
       (!has_other_work || !std::ranges::all_of(about_hypotheses, &Path::empty))) {
@@ -96,6 +109,10 @@ void score(Arguments arguments) {
   const ScoreRequest request = parse_score_request(arguments);
   const WordSplitter splitter = word_splitter(request.tokenizer);
   const std::string language = request.language.empty() ? "en" : language_code(request.language);
+  // First, as loading them may restart the command, and the files may be pipes.
+  const auto towers = request.towers.with_videos || !request.towers.text.empty()
+                          ? std::optional(load_towers(request.towers))
+                          : std::nullopt;
   const auto read_system = [&](const Path& path) -> std::optional<CaptionFile> {
     if (path.empty()) return {};
     return CaptionFile(path, {.keep_empty = true, .language = request.language});
@@ -121,12 +138,20 @@ void score(Arguments arguments) {
                    .details = scorer.details()};
   if (system) {
     std::vector<ItemStatistics> metrics = scorer.statistics(hypotheses);
-    if (baseline) {
-      const std::vector<ItemStatistics> others = scorer.statistics(baseline_hypotheses);
-      for (std::size_t index = 0; index < others.size(); ++index) {
-        table.comparison[others[index].key] =
-            to_json(paired_bootstrap(metrics[index], others[index], request.bootstrap));
-      }
+    auto others = baseline ? scorer.statistics(baseline_hypotheses) : std::vector<ItemStatistics>();
+    if (towers) {
+      std::vector<std::vector<std::string>> systems{hypotheses};
+      if (baseline) systems.push_back(baseline_hypotheses);
+      const auto videos = towers->functions.embed_clips ? clips.videos(request.videos) : std::vector<Clip>();
+      const auto embedded = embedding_statistics(references, systems, towers->functions, videos);
+      metrics.insert(metrics.end(), embedded[0].begin(), embedded[0].end());
+      if (baseline) others.insert(others.end(), embedded[1].begin(), embedded[1].end());
+      table.details["towers"] = towers->description;
+      table.unavailable.insert(towers->unavailable.begin(), towers->unavailable.end());
+    }
+    for (std::size_t index = 0; index < others.size(); ++index) {
+      table.comparison[others[index].key] =
+          to_json(paired_bootstrap(metrics[index], others[index], request.bootstrap));
     }
     exchange_scores(request, references, hypotheses, metrics);
     table.scores = corpus_scores(metrics);

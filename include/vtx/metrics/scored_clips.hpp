@@ -8,6 +8,7 @@
 #include <vtx/core/config.hpp>
 #include <vtx/data/captions.hpp>
 #include <vtx/io/files.hpp>
+#include <vtx/media/clip.hpp>
 #include <vtx/metrics/caption_metric.hpp>
 
 namespace vtx {
@@ -30,6 +31,8 @@ class ScoredClips {
   const std::vector<std::string>& ids() const { return ids_; }
   std::size_t clips_with_references() const { return references_.clips.size(); }
   CaptionReferences references(WordSplitter splitter) const;
+  /// Each clip's video, found in `folder` as a dataset's is.
+  std::vector<Clip> videos(const Path& folder) const;
 
   /// One caption for each clip. Those of other clips that have references are left out.
   std::vector<std::string> hypotheses(const CaptionFile& system) const;

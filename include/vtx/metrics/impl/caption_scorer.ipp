@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <numeric>
+#include <ranges>
 
 #include <vtx/core/parallel.hpp>
 #include <vtx/core/progress.hpp>
@@ -14,9 +14,8 @@ VTX_INLINE ItemStatistics ItemStatistics::mean_of(std::string key, std::span<con
 }
 
 VTX_INLINE double ItemStatistics::corpus_score() const {
-  std::vector<std::size_t> all(items.size());
-  std::iota(all.begin(), all.end(), 0);
-  return sample_score(all);
+  const auto all = std::views::iota(std::size_t{0}, items.size());
+  return sample_score(std::vector<std::size_t>(all.begin(), all.end()));
 }
 
 VTX_INLINE double ItemStatistics::sample_score(std::span<const std::size_t> sample) const {

@@ -108,7 +108,7 @@ VTX_INLINE DocumentFrequencies DocumentFrequencies::load(const Path& path, std::
     throw Error("{} does not hold document frequencies of this version; save them again", path.string());
   }
   if (saved.vocabulary != vocabulary) {
-    throw Error("{} was counted for the vocabulary \"{}\", not \"{}\"; count the frequencies again",
+    throw Error(R"({} was counted for the vocabulary "{}", not "{}"; count the frequencies again)",
                 path.string(), saved.vocabulary, vocabulary);
   }
   auto table = std::make_shared<Table>(saved.items);

@@ -130,10 +130,14 @@ VTX_INLINE Vector cosines(const Sequence& caption, std::span<const Sequence> ref
 
 VTX_INLINE std::vector<std::vector<ItemStatistics>> embedding_statistics(
     const CaptionReferences& references, std::span<const std::vector<std::string>> systems,
-    const ScoringTowers& towers) {
+    const ScoringTowers& towers, std::span<const Clip> clips) {
   using namespace detail::embedding;
   std::vector<std::vector<SplitCaption>> hypotheses;
   for (const std::vector<std::string>& system : systems) hypotheses.push_back(references.split(system));
+  const auto frames = towers.embed_clips ? towers.embed_clips(clips) : std::vector<xt::xtensor<float, 2>>();
+  if (towers.embed_clips && frames.size() != references.size()) {
+    throw Error("expected a video for each of {} clips, found {}", references.size(), frames.size());
+  }
   const TokenIdf idf(references, towers);
   std::vector<std::vector<ItemStatistics>> result(systems.size());
   const auto record = [&](std::size_t system, std::string_view key, double score) {
@@ -155,9 +159,9 @@ VTX_INLINE std::vector<std::vector<ItemStatistics>> embedding_statistics(
       record(system, "embed_sim", std::reduce(near.begin(), near.end()) / static_cast<double>(near.size()));
       record(system, "embed_sim_max", std::ranges::max(near));
     }
-    if (!towers.embed_frames) continue;
+    if (frames.empty()) continue;
 
-    const Sequence video = video_sequence(towers.embed_frames(item));
+    const Sequence video = video_sequence(frames[item]);
     const auto prompted =
         towers.prompt.empty() ? plain : caption_sequences(texts, towers.prompt, towers, idf);
     for (std::size_t system = 0; system < systems.size(); ++system) {

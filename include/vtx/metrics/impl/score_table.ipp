@@ -51,6 +51,9 @@ VTX_INLINE std::string ScoreTable::text() const {
   if (const Json* count = details.if_contains("samples_per_clip")) {
     out += std::format("Diversity is of {} captions a clip.\n", count->to_number<int>());
   }
+  if (const Json* towers = details.if_contains("towers")) {
+    out += std::format("Towers: {}\n", boost::json::serialize(*towers));
+  }
   if (!scores.empty()) out += "\nCorpus-level scores, times 100\n";
   if (!comparison.empty()) {
     out += std::format("{:>29}{:>10}{:>12}{:>20}{:>8}\n", "System", "Baseline", "Difference", "95% interval",

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <vtx/core/progress.hpp>
+#include <vtx/data/dataset_files.hpp>
 #include <vtx/io/lines.hpp>
 #include <vtx/metrics/scored_clips.hpp>
 #include <vtx/text/unicode.hpp>
@@ -79,6 +80,26 @@ VTX_INLINE void ScoredClips::add_listed(const Path& list) {
 
 VTX_INLINE CaptionReferences ScoredClips::references(WordSplitter splitter) const {
   return CaptionReferences(texts(references_), splitter, ids_);
+}
+
+VTX_INLINE std::vector<Clip> ScoredClips::videos(const Path& folder) const {
+  const detail::VideoIndex index(folder, false);
+  Problems problems;
+  std::vector<Clip> clips;
+  for (const std::string& id : ids_) {
+    const Caption& caption = references_.clips.at(id).front();
+    const auto paths = index.find(caption.id);
+    if (paths.empty()) {
+      const std::string hint = problems.empty() ? index.hint_for(caption.id) : "";  // it reads every name
+      problems.add(std::format("{} has no video in {}{}", id, folder.string(), hint));
+    } else if (paths.size() > 1) {
+      problems.add(std::format("{} could be {} or {}; rename one", id, paths[0].string(), paths[1].string()));
+    } else {
+      clips.push_back({paths[0], caption.start_s.value_or(0), caption.end_s});
+    }
+  }
+  problems.throw_if_any(folder.string());
+  return clips;
 }
 
 VTX_INLINE std::vector<std::string> ScoredClips::hypotheses(const CaptionFile& system) const {

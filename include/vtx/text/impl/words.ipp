@@ -189,7 +189,7 @@ VTX_INLINE std::size_t take_plain(std::string_view rest, Words& words) {
   if (std::ranges::find(two_words, word) != two_words.end()) return 0;
   if (after[0] == '.') {
     static const boost::regex abbreviation = compile("{closing}|{title}");
-    if (boost::regex_match(rest.data(), after.data(), abbreviation)) return 0;
+    if (boost::regex_match(rest.begin(), rest.begin() + length, abbreviation)) return 0;
   }
   words.push_back(std::move(word));
   return length + 1;
