@@ -73,11 +73,11 @@ TEST_CASE("A held-out caption falls outside at the chance level") {
   constexpr std::size_t count = 5000;
   Random random{1};
   Words words;
-  std::vector<Caption> captions;
+  std::vector<Caption> captions(count);
   auto matrix = xt::xtensor<float, 2>::from_shape({count, 8});
   for (float& value : matrix) value = static_cast<float>(random.normal());
   for (std::size_t at = 0; at < count; ++at) {
-    captions.push_back({std::to_string(at / 5), words.emplace_back(std::format("w{}", at))});
+    captions[at] = {std::to_string(at / 5), words.emplace_back(std::format("w{}", at))};
   }
   const auto items = hold_out_one(captions, 0);
   const auto summary = semantic_distances(items, {words, matrix}, word_pooler<SumOfWords>).summary;

@@ -120,8 +120,8 @@ VTX_INLINE std::vector<Caption> import_edits(const Path& sheet, std::span<const 
     };
     const std::string_view written = trim_blanks(row[numbers]);
     double value = 0;  // pandas writes 1.0
-    const char* last = written.data() + written.size();
-    if (std::from_chars(written.data(), last, value).ptr != last || value != std::floor(value) || value < 1 ||
+    const char* stop = std::from_chars(written.data(), written.data() + written.size(), value).ptr;
+    if (stop != written.data() + written.size() || value != std::floor(value) || value < 1 ||
         value > static_cast<double>(edited.size())) {
       report(std::format("expected a whole number from 1 to {}, found \"{:.40}\"", edited.size(), written));
       continue;

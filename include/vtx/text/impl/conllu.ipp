@@ -25,7 +25,7 @@ VTX_INLINE std::vector<TaggedSentence> read_conllu(const Path& path, Clitics cli
     }
     int id = 0;
     const char* id_end = fields[0].data() + fields[0].size();
-    const char* stop = std::from_chars(fields[0].data(), id_end, id).ptr;
+    const char* stop = std::from_chars(fields[0].data(), fields[0].data() + fields[0].size(), id).ptr;
     if (fields.size() < 4 || stop == fields[0].data() || fields[1].empty()) {
       throw Error("{}: expected CoNLL-U's ID, FORM, LEMMA and UPOS with tabs between, found \"{:.60}\"",
                   file_and_line(path, number), line);
