@@ -53,6 +53,12 @@ struct ViTB16 : Pretrained<AnyVisual, {768, 12, 12}> {
 struct DinoV2Small : Pretrained<AnyVisual, {384, 12, 6}> {
   static constexpr std::string_view checkpoint = "facebook/dinov2-small";
 };
+struct ResNet50 : Pretrained<AnyVisual, {.width = 2048, .layers = 50}> {
+  static constexpr std::string_view checkpoint = "microsoft/resnet-50";
+};
+struct VideoMaeBase : Pretrained<AnyVisual, {768, 12, 12}> {
+  static constexpr std::string_view checkpoint = "MCG-NJU/videomae-base-finetuned-kinetics";
+};
 struct MultilingualBert : Pretrained<AnyText, {768, 12, 12}> {
   static constexpr std::string_view checkpoint = "google-bert/bert-base-multilingual-cased";
 };

@@ -5,6 +5,8 @@
 #include <vtx/encoders/bert_text.hpp>
 #include <vtx/encoders/clip_text.hpp>
 #include <vtx/encoders/load.hpp>
+#include <vtx/encoders/resnet.hpp>
+#include <vtx/encoders/video_mae.hpp>
 #include <vtx/encoders/vision_transformer.hpp>
 
 namespace vtx {
@@ -44,13 +46,17 @@ std::shared_ptr<Base> load_tower(const Repository& repository, Runtime runtime, 
                                  std::initializer_list<TowerFamily<Base>> families) {
   TowerSource source(repository);
   try {
-    const auto* family = std::ranges::find(families, source.model_type(), &TowerFamily<Base>::model_type);
+    // timm's own config.json has no model type, and Transformers calls the same files "timm_wrapper".
+    const bool is_timm =
+        source.model_type() == "timm_wrapper" ||
+        (source.model_type().empty() && find_member(source.config(), "architecture") != nullptr);
+    const std::string type = is_timm ? "timm" : source.model_type();
+    const auto* family = std::ranges::find(families, type, &TowerFamily<Base>::model_type);
     if (family == families.end()) {
       std::string known;
       for (const auto& each : families)
         known += std::format("{}{}", known.empty() ? "" : ", ", each.model_type);
-      throw Error("config.json has the model type '{}'; a {} tower must be one of {}", source.model_type(),
-                  role, known);
+      throw Error("config.json has the model type '{}'; a {} tower must be one of {}", type, role, known);
     }
     Checkpoint weights = source.weights();
     auto tower = family->build(source, weights);
@@ -67,11 +73,15 @@ std::shared_ptr<Base> load_tower(const Repository& repository, Runtime runtime, 
 }  // namespace detail
 
 VTX_INLINE std::shared_ptr<VisualTower> load_visual_tower(const Repository& repository, Runtime runtime) {
-  const auto transformer = detail::build_visual_tower<VisionTransformer>;
+  const auto transformer = detail::build_visual_tower<VisionTransformer>,
+             resnet = detail::build_visual_tower<ResNet>;
   return detail::load_tower<VisualTower>(repository, runtime, "visual",
                                          {{"clip", transformer},
                                           {"clip_vision_model", transformer},
                                           {"dinov2", transformer},
+                                          {"resnet", resnet},
+                                          {"timm", resnet},
+                                          {"videomae", detail::build_visual_tower<VideoMae>},
                                           {"vit", transformer}});
 }
 

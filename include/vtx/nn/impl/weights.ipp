@@ -44,7 +44,8 @@ VTX_INLINE at::Tensor Checkpoint::take(const std::string& name, at::IntArrayRef 
   } else {
     return found->second.to(at::kFloat);
   }
-  if (faults_.size() > 64) finish();  // a wrong model altogether: building the rest would only cost memory
+  // A wrong model altogether: building the rest would only cost memory.
+  if (faults_.size() > 64 || c10::multiply_integers(shape) > 1 << 22) finish();
   return at::zeros({}).expand(shape);
 }
 
