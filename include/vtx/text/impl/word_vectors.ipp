@@ -71,10 +71,10 @@ VTX_INLINE void add_stored_vector(std::string_view bytes, std::span<float> sum) 
 template <class Number>
 std::optional<Number> take_last_vector_number(std::string_view& line) {
   const std::size_t start = line.find_last_of(" \t") + 1;
-  const std::string_view field = line.substr(start);
+  const char *first = line.data() + start, *last = line.data() + line.size();
   Number value{};
-  const auto [stop, failure] = std::from_chars(field.data(), field.data() + field.size(), value);
-  if (failure != std::errc() || stop != field.data() + field.size()) return std::nullopt;
+  const auto [stop, failure] = std::from_chars(first, last, value);
+  if (failure != std::errc() || stop != last) return std::nullopt;
   line = line.substr(0, start);
   line = line.substr(0, line.find_last_not_of(" \t") + 1);
   return value;
