@@ -27,3 +27,21 @@ foreach(kind HOST TORCH)
 endforeach()
 target_link_libraries(test_support_HOST PUBLIC vtx_host_compiled)
 target_link_libraries(test_support_TORCH PUBLIC vtx_compiled)
+
+add_dependencies(tests vtx vtx-models benchmarks experiments)
+add_test(NAME programs COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+# Each wrong composition must give one error, with its own message.
+function(vtx_expect_compile_error mistake message)
+  add_library(mistake_${mistake} OBJECT EXCLUDE_FROM_ALL compile_errors/wrong_compositions.cpp)
+  target_compile_definitions(mistake_${mistake} PRIVATE MISTAKE=${mistake})
+  target_link_libraries(mistake_${mistake} PRIVATE test_support_TORCH)
+  target_precompile_headers(mistake_${mistake} REUSE_FROM test_support_TORCH)
+  set_target_properties(mistake_${mistake} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME mistake_${mistake} COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target mistake_${mistake})
+  set_tests_properties(mistake_${mistake} PROPERTIES RESOURCE_LOCK build PASS_REGULAR_EXPRESSION "error: [^\n]*${message}"
+                       FAIL_REGULAR_EXPRESSION "[0-9] errors generated")
+endfunction()
+vtx_expect_compile_error(SwappedTowers "Towers takes a visual tower and then a text tower")
+vtx_expect_compile_error(BareSimilarity "a retrieval recipe needs a loss")
+vtx_expect_compile_error(WrongTemporal "DualEncoder takes a temporal encoder second")

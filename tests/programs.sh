@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Runs the built programs as a user would, on the tiny towers: programs.sh BIN
+set -euo pipefail
+bin=$1
+towers=$(dirname "$0")/fixtures/towers
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+trap 'echo "failed at line $LINENO"; cat "$scratch/log"' ERR
+export VTX_CACHE=$scratch/cache HF_HUB_OFFLINE=1
+exec 2>"$scratch/log"
+exit_code() { "$@" >&2 && echo 0 || echo $?; }
+
+"$bin/quickstart" --visual "$towers/dinov2" --text "$towers/distilbert" --epochs 1 --limit 30 --rows X-CLIP \
+  --out "$scratch/run" --json >"$scratch/run.json"
+data=$VTX_CACHE/datasets/quickstart
+"$bin/vtx" evaluate --model "$scratch/run/x-clip/model" --data "$data" --limit 30 --json >"$scratch/evaluate.json"
+mean_rank() { grep -o '"t2v_mean_rank": [0-9.]*' "$1"; }
+trained=$(mean_rank "$scratch/run.json")
+[ "$trained" = "$(mean_rank "$scratch/evaluate.json")" ]
+
+mkdir "$scratch/videos"
+cp "$data/videos/clip001.mp4" "$scratch/videos/-a b.MP4"
+"$bin/vtx" encode "$scratch/videos" --visual "$towers/vit" --out "$scratch/features" --json | grep '"clips": 1,'
+grep -a "'shape': ([34], 32)" "$scratch/features/-a b.npy" >/dev/null
+
+touch "$scratch/videos/empty.mp4"
+[ "$(exit_code "$bin/vtx" encode "$scratch/videos" --visual "$towers/vit")" = 1 ]
+grep 'empty.mp4' "$scratch/log"
+[ "$(exit_code "$bin/vtx" evaluate --model "$scratch" --data "$data")" = 1 ]
+[ "$(exit_code "$bin/vtx" encode "$scratch/videos" --visaul x)" = 2 ]
+grep 'did you mean --visual' "$scratch/log"
