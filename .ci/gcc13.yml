@@ -1,0 +1,4 @@
+name: vtx-gcc13
+channels: [conda-forge, nodefaults]
+dependencies:
+  - gxx=13
