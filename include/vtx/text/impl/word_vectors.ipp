@@ -57,7 +57,8 @@ struct VectorFileCursor {
   template <class T>
   T take_value() {
     T value{};
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    const std::string_view bytes = take(sizeof value);
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
 };
