@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <ranges>
+#include <numeric>
 
 #include <vtx/core/parallel.hpp>
 #include <vtx/core/progress.hpp>
@@ -14,8 +14,9 @@ VTX_INLINE ItemStatistics ItemStatistics::mean_of(std::string key, std::span<con
 }
 
 VTX_INLINE double ItemStatistics::corpus_score() const {
-  const auto all = std::views::iota(std::size_t{0}, items.size());
-  return sample_score(std::vector<std::size_t>(all.begin(), all.end()));
+  std::vector<std::size_t> all(items.size());
+  std::ranges::iota(all, 0);
+  return sample_score(all);
 }
 
 VTX_INLINE double ItemStatistics::sample_score(std::span<const std::size_t> sample) const {
