@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <string_view>
 
 #include <vtx/encoders/families.hpp>
@@ -24,7 +25,8 @@ VTX_INLINE StageSizes read_stage_sizes(const Json& config, std::string_view key,
 // The short side of which a crop of `size` is the share "crop_pct".
 VTX_INLINE int side_before_crop(const Json& settings, int size) {
   const double share = member_or(settings, "crop_pct", 0.875);
-  if (!(share >= 0.5 && share <= 1)) throw Error("crop_pct must be from 0.5 to 1, not {}", share);
+  if (std::isnan(share) || share < 0.5 || share > 1)
+    throw Error("crop_pct must be from 0.5 to 1, not {}", share);
   return static_cast<int>(size / share);
 }
 
