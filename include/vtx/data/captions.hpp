@@ -1,5 +1,6 @@
 #pragma once
 
+#include <format>
 #include <map>
 #include <optional>
 #include <set>
@@ -21,6 +22,12 @@ struct Caption {
   std::string split = {}, group = {};  ///< as written, or empty
 
   bool operator==(const Caption&) const = default;
+
+  /// What follows the video's id in the id of a part of it, such as "@1.5-4". Empty for the whole video.
+  std::string range_suffix() const {
+    if (start_s.value_or(0) <= 0 && !end_s) return "";
+    return std::format("@{}-{}", start_s.value_or(0), end_s ? std::format("{}", *end_s) : "end");
+  }
 };
 
 struct CaptionOptions {

@@ -112,9 +112,7 @@ class DatasetLoader {
       for (Caption& caption : captions) {
         const std::string& video = video_id(caption.id);
         const double start_s = caption.start_s.value_or(0);
-        std::string id = video;
-        if (start_s > 0 || caption.end_s)
-          id += std::format("@{}-{}", start_s, caption.end_s ? std::format("{}", *caption.end_s) : "end");
+        const std::string id = video + caption.range_suffix();
         const auto [entry, is_new] = by_id.try_emplace(id);
         if (is_new) {
           const auto paths = videos_.find(video);

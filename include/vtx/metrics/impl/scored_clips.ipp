@@ -28,16 +28,11 @@ VTX_INLINE CaptionFile::CaptionFile(Path file, const CaptionOptions& options) : 
   if (decomposed != captions.end()) {
     note(
         "warning: {}: a caption of {} is not in Unicode's composed form (NFC); as in pycocoevalcap, an "
-        "accented "
-        "letter matches only one that is encoded alike",
+        "accented letter matches only one that is encoded alike",
         file_and_line(path, decomposed->line), decomposed->id);
   }
   for (Caption& caption : captions) {
-    std::string id = caption.id;
-    if (caption.start_s > 0 || caption.end_s) {
-      id += std::format("@{}-{}", caption.start_s.value_or(0),
-                        caption.end_s ? std::format("{}", *caption.end_s) : "end");
-    }
+    const std::string id = caption.id + caption.range_suffix();
     clips[id].push_back(std::move(caption));
   }
   if (clips.empty()) throw Error("{} has no captions", path.string());
