@@ -13,7 +13,7 @@ struct XClip {
   using Batches = GroupedByClip<2>;
   using Metrics = MetricSet<RecallAt<1, 5, 10>, MedianRank, MeanRank>;
   static constexpr RetrievalOptions options{
-      .epochs = 10, .batch_size = 64, .learning_rate = 1e-3, .dropout = 0.3, .projection_width = 256};
+      .epochs = 6, .batch_size = 64, .learning_rate = 1e-3, .dropout = 0.5, .projection_width = 256};
 };
 
 int main(int argc, char** argv) {
