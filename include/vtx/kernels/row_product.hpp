@@ -1,0 +1,22 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <vtx/core/config.hpp>
+
+namespace vtx::kernels {
+
+/// fp32 x [rows, in] by fp32 weight [in, out], both read as `dtype`; the result and both gradients are fp32.
+/// For layers whose number of rows changes with every batch. On the tuned path each row's result is the same,
+/// to the bit, in any batch.
+at::Tensor row_product(const at::Tensor& x, const at::Tensor& weight, at::ScalarType dtype);
+
+namespace plain {
+at::Tensor row_product(const at::Tensor& x, const at::Tensor& weight, at::ScalarType dtype);
+}  // namespace plain
+
+}  // namespace vtx::kernels
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/kernels/impl/row_product.ipp>
+#endif
