@@ -69,6 +69,9 @@ using Schedule = std::function<double(std::int64_t step, std::int64_t total)>;
 /// With x = step/total: x/warmup below `warmup`, then (1 + cos πx)/2, as in CLIP4Clip.
 Schedule warmup_cosine(double warmup);
 
+/// factor^(step / `steps`), whatever the total.
+Schedule exponential_decay(double factor, double steps);
+
 }  // namespace vtx
 
 #ifndef VTX_SEPARATE_COMPILATION

@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <vtx/core/json.hpp>
 #include <vtx/core/random.hpp>
@@ -40,8 +41,21 @@ class Callback {
 /// Whether the last epoch of `history` beats epoch `best`, an earlier one.
 using Selection = std::function<bool(std::span<const EpochRecord> history, int best)>;
 
-/// By one validation metric: the lowest if it is a rank or an error rate, otherwise the highest.
+/// By one validation metric: the lowest if it is a loss, a rank or an error rate, otherwise the highest.
 Selection select_by(std::string metric);
+
+/// Comprehensive selection (Chen et al. 2020): by the mean of several scores, each divided by its highest
+/// value so far. Both epochs are judged under today's maxima. A metric that is absent, null or always zero is
+/// left out.
+Selection select_comprehensively(std::vector<std::string> metrics);
+
+/// The first epochs of runs that only differ after them. The first run to get there leaves a checkpoint, from
+/// which the others start.
+struct SharedPhase {
+  int epochs = 0;
+  Path checkpoint = {};
+  std::string identity = {};  ///< all that those epochs depend on
+};
 
 struct TrainOptions {
   int epochs;
@@ -53,6 +67,10 @@ struct TrainOptions {
   /// All that the run depends on. A checkpoint with the same identity is resumed.
   std::string identity = {};
   double checkpoint_interval_s = 300;
+  /// An epoch, other than the last, that ends this soon after a checkpoint writes none.
+  double checkpoint_gap_s = 0;
+  int patience = 0;  ///< if positive, training stops after this many epochs without a better one
+  SharedPhase shared = {};
 };
 
 /// Trains the parameters of `model` that have gradients and leaves them as they were after the best epoch.

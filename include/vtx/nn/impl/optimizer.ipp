@@ -71,6 +71,12 @@ VTX_INLINE void AdamW::update_parameter(const std::string& name, const at::Tenso
                     /*maximize=*/false);
 }
 
+VTX_INLINE Schedule exponential_decay(double factor, double steps) {
+  return [=](std::int64_t step, std::int64_t /*total*/) {
+    return std::pow(factor, static_cast<double>(step) / steps);
+  };
+}
+
 VTX_INLINE Schedule warmup_cosine(double warmup) {
   return [warmup](std::int64_t step, std::int64_t total) {
     const double x = static_cast<double>(step) / static_cast<double>(total);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -8,7 +9,7 @@
 namespace vtx {
 
 VTX_INLINE Selection select_by(std::string metric) {
-  const bool lowest = metric.ends_with("_rank") || metric == "ter";
+  const bool lowest = metric.ends_with("_rank") || metric == "ter" || metric == "loss";
   return [metric = std::move(metric), lowest](std::span<const EpochRecord> history, int best) {
     const auto last = member<double>(history.back().validation, metric);
     const auto so_far = member<double>(history[best].validation, metric);
@@ -16,10 +17,29 @@ VTX_INLINE Selection select_by(std::string metric) {
   };
 }
 
+VTX_INLINE Selection select_comprehensively(std::vector<std::string> metrics) {
+  return [metrics = std::move(metrics)](std::span<const EpochRecord> history, int best) {
+    double lead = 0;
+    for (const std::string& metric : metrics) {
+      const auto value = [&](const EpochRecord& epoch) { return member_or(epoch.validation, metric, 0.0); };
+      const double highest = value(*std::ranges::max_element(history, {}, value));
+      if (highest > 0) lead += (value(history.back()) - value(history[best])) / highest;
+    }
+    return lead > 0;
+  };
+}
+
 VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const TrainOptions& options,
                           std::span<Callback* const> callbacks) {
   TrainTensors tensors{.weights = trainable_state_of(model), .optimizer = optimizer.state()};
-  TrainState state = resume_checkpoint(options.checkpoint, options.identity, tensors).value_or(TrainState());
+  const SharedPhase& shared = options.shared;
+  auto resumed = resume_checkpoint(options.checkpoint, options.identity, tensors);
+  if (!resumed) resumed = resume_checkpoint(shared.checkpoint, shared.identity, tensors);
+  TrainState state = resumed.value_or(TrainState());
+  const auto is_done = [&] {
+    return state.epoch >= options.epochs ||
+           (options.patience > 0 && state.epoch - state.best_epoch > options.patience);
+  };
   Stopwatch since_saved;
   const auto save = [&] {
     if (!options.checkpoint.empty()) save_checkpoint(options.checkpoint, options.identity, state, tensors);
@@ -29,7 +49,7 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
   for (int epoch = 0; epoch < options.epochs; ++epoch) total_steps += task.batches_in(epoch);
   const Random random{options.seed};
 
-  while (state.epoch < options.epochs) {
+  while (!is_done()) {
     const std::int64_t batches = task.batches_in(state.epoch);
     model.train();
     task.begin_epoch(state.epoch, random.fork("epoch").fork(state.epoch));
@@ -64,7 +84,8 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
     ++state.epoch;
     state.batch = 0;
     state.loss_sum = 0;
-    save();
+    if (state.epoch == shared.epochs) save_checkpoint(shared.checkpoint, shared.identity, state, tensors);
+    if (is_done() || since_saved.seconds() >= options.checkpoint_gap_s) save();
     for (Callback* callback : callbacks) callback->after_validation(state);
   }
 
