@@ -114,7 +114,7 @@ class Inputs:
 
 
 def cases(programs: Path, inputs: Inputs) -> dict[str, Case]:
-    vtx, python = programs / "vtx", sys.executable
+    vtx, vns_gru, python = programs / "vtx", programs / "vns_gru", sys.executable
 
     def encode(tower: str, precision: str, engine: str) -> Case:
         options = ["--visual", tower, "--precision", precision, "--no-cache", "--json"]
@@ -130,6 +130,13 @@ def cases(programs: Path, inputs: Inputs) -> dict[str, Case]:
         "encode-torch": encode(vit, "auto", "torch-default"),
         "encode-fp32": encode(vit, "fp32", "torch-fp32"),
         "encode-dinov2": encode("facebook/dinov2-small", "auto", "openvino-bf16"),
+        "vns-gru": Case(
+            "captions/s",
+            lambda: reported("captions_per_s", vns_gru),
+            lambda: reported(
+                "captions_per_s", python, PEERS / "vns_gru.py", *output_of(vns_gru, "--lengths").split()
+            ),
+        ),
         # vtx's whole process, against the peer's time without Python's start-up.
         "score": Case(
             "runs/s",

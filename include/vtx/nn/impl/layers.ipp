@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include <ATen/Parallel.h>
+
 #include <vtx/kernels/norm.hpp>
 #include <vtx/nn/layers.hpp>
 
@@ -28,12 +30,14 @@ VTX_INLINE at::Tensor dropout_mask(std::span<const Random> keys, std::int64_t wi
   at::Tensor mask = at::empty({std::ssize(keys), width}, at::kFloat);
   const auto threshold = static_cast<std::uint32_t>(std::ldexp(rate, 32));
   const auto kept = static_cast<float>(1 / (1 - rate));
-  auto* row = mask.data_ptr<float>();
-  for (Random key : keys) {
-    for (std::int64_t i = 0; i < width; ++i)
-      row[i] = static_cast<std::uint32_t>(key.next()) < threshold ? 0 : kept;
-    row += width;
-  }
+  auto* values = mask.data_ptr<float>();
+  at::parallel_for(0, std::ssize(keys), /*grain_size=*/16, [=](std::int64_t first, std::int64_t last) {
+    for (std::int64_t sample = first; sample < last; ++sample) {
+      Random key = keys[sample];
+      for (float& value : std::span(values + sample * width, width))
+        value = static_cast<std::uint32_t>(key.next()) < threshold ? 0 : kept;
+    }
+  });
   return mask;
 }
 

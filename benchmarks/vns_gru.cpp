@@ -1,0 +1,100 @@
+// VNS-GRU's teacher phase at MSVD's sizes, through the trainer, on random tokens and features. Batches are
+// shuffled as in training. `./run compare vns-gru` runs it against peers/vns_gru.py.
+#include <algorithm>
+#include <array>
+#include <iostream>
+#include <limits>
+#include <vector>
+
+#include <vtx/core/progress.hpp>
+#include <vtx/kernels/runtime.hpp>
+#include <vtx/models/vns_gru_network.hpp>
+#include <vtx/train/caption_task.hpp>
+
+using namespace vtx;
+
+namespace {
+
+constexpr std::int64_t vocabulary_size = 12'596;
+constexpr VnsGruShape shape{.visual = 1536, .semantic = 1300};
+
+/// Of 1,024 of MSVD's captions, this many have 1, 2, … 20 or more tokens, the end included.
+constexpr std::array length_counts{0,  1,  6,  28, 104, 159, 223, 163, 118, 81,
+                                   50, 30, 19, 12, 8,   6,   4,   3,   2,   7};
+
+std::vector<std::int64_t> caption_lengths() {
+  std::vector<std::int64_t> lengths;
+  for (std::int64_t i = 0; i < std::ssize(length_counts); ++i)
+    lengths.insert(lengths.end(), length_counts[i], i + 1);
+  return lengths;
+}
+
+CaptionedClips random_clips(const std::vector<std::int64_t>& lengths) {
+  const auto stream = [&](std::int64_t width) {
+    return Ragged::of_equal(at::rand({std::ssize(lengths), 1, width}));
+  };
+  std::vector<at::Tensor> captions;
+  captions.reserve(lengths.size());
+  for (const std::int64_t length : lengths)
+    captions.push_back(at::randint(vocabulary_size, {length}, at::kLong));
+  return {{{stream(shape.visual), stream(shape.semantic)}},
+          Ragged::of(captions),
+          std::vector<std::int64_t>(lengths.size(), 1)};
+}
+
+/// The time of the fastest epoch after the first, as the peer takes it.
+struct EpochTimer : Callback {
+  Stopwatch watch;
+  std::int64_t batches = 0;
+  double best_s = std::numeric_limits<double>::infinity();
+
+  void before_epoch(const TrainState& /*state*/, std::int64_t count) override {
+    batches = count;
+    watch = {};
+  }
+  void after_update(const TrainState& state, double /*loss*/) override {
+    if (state.epoch > 0 && state.batch == batches) best_s = std::min(best_s, watch.seconds());
+  }
+};
+
+void time_training(Arguments arguments) {
+  RuntimeOptions runtime;
+  int epochs = 3;
+  bool only_lengths = false;
+  CommandLine line("vns_gru", "Times the training of VNS-GRU.");
+  runtime.add_to(line);
+  line.option("epochs", epochs, "Passes over the captions, of which the first is not timed")
+      .flag("lengths", only_lengths, "Only print the captions' lengths, for the peer")
+      .parse(arguments);
+  const auto lengths = caption_lengths();
+  if (only_lengths) {
+    for (const std::int64_t length : lengths) std::cout << length << '\n';
+    return;
+  }
+
+  const auto dtype = dtype_of(runtime.start().precision);
+  VnsGruNetwork network(shape, at::randn({vocabulary_size, 300}) * 0.3, dtype, Random{0});
+  const CaptionedClips clips = random_clips(lengths);
+  auto objective = CaptionObjective::of<CrossEntropy<AllCaptions>>();
+  objective.batch_size = 128;
+  objective.dropout = 0.5;
+  CaptionTask task(network, clips, objective, [] { return JsonObject(); });
+  AdamW optimizer({{trainable_state_of(network), 3e-4}});
+  EpochTimer timer;
+  fit(network, task, optimizer,
+      {.epochs = epochs,
+       .max_gradient_norm = 40,
+       .schedule = exponential_decay(0.861, 1000),
+       .selection = select_comprehensively({})},
+      std::array<Callback*, 1>{&timer});
+
+  std::int64_t parameters = 0;
+  for (const at::Tensor& parameter : network.parameters()) parameters += parameter.numel();
+  std::cout << format_json({{"captions_per_s", static_cast<double>(lengths.size()) / timer.best_s},
+                            {"parameters", parameters}})
+            << '\n';
+}
+
+}  // namespace
+
+int main(int argc, char** argv) { return run_main(argc, argv, time_training); }

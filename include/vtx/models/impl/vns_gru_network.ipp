@@ -1,0 +1,124 @@
+#include <string>
+#include <vector>
+
+#include <vtx/kernels/row_product.hpp>
+#include <vtx/models/vns_gru_network.hpp>
+
+namespace vtx {
+
+class VnsGruNetwork::Decoder : public StepDecoder {
+ public:
+  Decoder(const VnsGruNetwork& network, const ClipStreams& clips)
+      : network_(network), first_input_(network.first_input(clips)) {
+    for (std::size_t layer = 0; layer < states_.size(); ++layer) {
+      contexts_[layer] = network.context_of(layer, clips, {});
+      states_[layer] = at::zeros_like(first_input_);
+    }
+  }
+
+  at::Tensor first_logits() override { return advance(first_input_); }
+
+  at::Tensor next_logits(std::span<const std::int64_t> parents,
+                         std::span<const std::int64_t> tokens) override {
+    const at::Tensor rows = index_tensor(parents, first_input_);
+    for (std::size_t layer = 0; layer < states_.size(); ++layer) {
+      auto& [factors, video, masks] = contexts_[layer];
+      for (at::Tensor* kept : {&factors, &video, &masks, &states_[layer]})
+        *kept = kept->index_select(0, rows);
+    }
+    return advance(network_.word_input(index_tensor(tokens, rows)));
+  }
+
+ private:
+  at::Tensor advance(at::Tensor x) {
+    for (std::size_t layer = 0; layer < states_.size(); ++layer) {
+      x = states_[layer] =
+          kernels::semantic_gru(Ragged::of_equal(x.unsqueeze(1)), states_[layer], contexts_[layer],
+                                network_.layers_[layer].cell, network_.dtype_);
+    }
+    return network_.table_.logits(network_.query(x));
+  }
+
+  const VnsGruNetwork& network_;
+  at::Tensor first_input_;
+  std::array<kernels::GruContext, 2> contexts_;
+  std::array<at::Tensor, 2> states_;
+};
+
+VTX_INLINE VnsGruNetwork::VnsGruNetwork(const VnsGruShape& shape, const at::Tensor& word_vectors,
+                                        at::ScalarType dtype, Random random)
+    : shape_(shape),
+      dtype_(dtype),
+      vectors_(register_buffer("word_vectors", word_vectors.to(at::kFloat).clone())),
+      table_(vectors_, dtype) {
+  const auto [visual, semantic, hidden, factor] = shape;
+  const auto matrices = [&](const std::string& name, at::IntArrayRef sizes) {
+    return register_parameter(name, glorot_normal(sizes, random.fork(name)));
+  };
+  from_video_ = matrices("from_video", {visual, hidden});
+  from_word_ = matrices("from_word", {vectors_.size(1), hidden});
+  for (std::size_t index = 0; index < layers_.size(); ++index) {
+    const std::string layer = std::format("layer{}_", index);
+    for (std::size_t g = 0; g < 3; ++g) {
+      const std::string gate = layer + "zrc"[g] + "_";
+      const at::Tensor side_by_side =
+          at::cat(glorot_normal({3, semantic, factor}, random.fork(gate)).unbind(), 1);
+      layers_[index].gates[g] = {register_parameter(gate + "semantic", side_by_side),
+                                 matrices(gate + "video_down", {visual, factor}),
+                                 matrices(gate + "video_up", {factor, hidden})};
+    }
+    layers_[index].cell = {matrices(layer + "down", {6, hidden, factor}),
+                           matrices(layer + "up", {6, factor, hidden}),
+                           register_parameter(layer + "gain", at::ones({3, hidden})),
+                           register_parameter(layer + "bias", at::zeros({3, hidden}))};
+  }
+}
+
+// Every gate has its own masks for x, h, s and v, held for the whole caption.
+VTX_INLINE kernels::GruContext VnsGruNetwork::context_of(std::size_t layer, const ClipStreams& clips,
+                                                         KeyedDropout dropout) const {
+  const at::Tensor &visual = clips.streams.at(0).rows, &semantic = clips.streams.at(1).rows;
+  std::uint64_t site = 1 + 7 * layer;
+  std::vector<at::Tensor> factors(6), video;
+  for (std::size_t g = 0; g < 3; ++g) {
+    const Gate& gate = layers_[layer].gates[g];
+    const auto parts = kernels::row_product(dropout(semantic, site++), gate.semantic, dtype_).chunk(3, 1);
+    factors[g] = parts[0];
+    factors[3 + g] = parts[1];
+    const at::Tensor low = kernels::row_product(dropout(visual, site++), gate.video_down, dtype_);
+    video.push_back(kernels::row_product(low * parts[2], gate.video_up, dtype_));
+  }
+  const at::Tensor masks = dropout.mask(clips.size(), 6 * shape_.hidden, site).to(visual.device());
+  return {at::stack(factors, 1), at::stack(video, 1), masks.unflatten(1, {6, shape_.hidden})};
+}
+
+VTX_INLINE at::Tensor VnsGruNetwork::first_input(const ClipStreams& clips) const {
+  return kernels::row_product(clips.streams.at(0).rows, from_video_, dtype_);
+}
+
+VTX_INLINE at::Tensor VnsGruNetwork::word_input(const at::Tensor& tokens) const {
+  return kernels::row_product(vectors_.index_select(0, tokens), from_word_, dtype_);
+}
+
+VTX_INLINE at::Tensor VnsGruNetwork::query(const at::Tensor& state) const {
+  return kernels::row_product(state, from_word_.t(), dtype_);
+}
+
+VTX_INLINE at::Tensor VnsGruNetwork::token_losses(const ClipStreams& clips, const Ragged& captions,
+                                                  KeyedDropout dropout) const {
+  const at::Tensor first = first_input(clips), no_state = at::zeros_like(first.detach());
+  const at::Tensor starts = index_tensor(std::span(captions.offsets).first(captions.size()), first);
+  at::Tensor x = word_input(captions.rows.roll(1)).index_copy_(0, starts, first);
+  for (std::size_t layer = 0; layer < layers_.size(); ++layer) {
+    x = kernels::semantic_gru(captions.with(x), no_state, context_of(layer, clips, dropout),
+                              layers_[layer].cell, dtype_);
+  }
+  const at::Tensor mask = dropout.mask(clips.size(), shape_.hidden, 0).to(x.device());
+  return table_.cross_entropy(query(x * mask.index_select(0, captions.owners())), captions.rows);
+}
+
+VTX_INLINE std::unique_ptr<StepDecoder> VnsGruNetwork::start(const ClipStreams& clips) const {
+  return std::make_unique<Decoder>(*this, clips);
+}
+
+}  // namespace vtx

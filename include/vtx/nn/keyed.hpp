@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <ATen/core/Tensor.h>
+
+#include <vtx/core/config.hpp>
+#include <vtx/core/random.hpp>
+
+// The random parts of networks that are trained from scratch.
+namespace vtx {
+
+/// N(0, 2/(in + out)), for a shape that ends in the two (Glorot and Bengio 2010).
+at::Tensor glorot_normal(at::IntArrayRef shape, Random random);
+
+/// Dropout with a key for each sample. The default drops nothing.
+struct KeyedDropout {
+  double rate = 0;
+  std::span<const Random> keys = {};
+
+  /// fp32 [samples, width], for the place in the network that is numbered `site`.
+  at::Tensor mask(std::int64_t samples, std::int64_t width, std::uint64_t site) const;
+  /// x is [samples, width].
+  at::Tensor operator()(const at::Tensor& x, std::uint64_t site) const;
+};
+
+}  // namespace vtx
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/nn/impl/keyed.ipp>
+#endif
