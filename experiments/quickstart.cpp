@@ -1,10 +1,19 @@
-// From raw videos to a trained X-CLIP head on small frozen towers.
+// From raw videos to a trained captioner and X-CLIP head on small frozen towers.
 //
 //   ./run quickstart                           on a generated set of moving shapes
 //   ./run quickstart --data DIR --language id  on your own videos and captions
+#include <vtx/captioning.hpp>
 #include <vtx/retrieval.hpp>
 
 using namespace vtx;
+
+struct Captions {
+  using Model = VnsGru<DinoV2Small, Keywords::target, MultilingualClipText>;
+  using Loss = CrossEntropy<Fixed<4>>;
+  using Frames = OnePerSecond<12>;
+  using Metrics = CaptionMetricSet<Bleu<4>, RougeL, CiderD>;
+  static constexpr VnsGruOptions options{.epochs = 20, .teacher_share = 0.5, .min_count = 2};
+};
 
 struct XClip {
   using Model = DualEncoder<Towers<DinoV2Small, MultilingualClipText>, MeanPool>;
@@ -18,5 +27,5 @@ struct XClip {
 
 int main(int argc, char** argv) {
   return run_table(argc, argv, {.title = "Quickstart", .default_data = write_toy_dataset, .examples = 3},
-                   row<XClip>("X-CLIP"));
+                   row<Captions>("VNS-GRU"), row<XClip>("X-CLIP"));
 }

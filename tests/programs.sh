@@ -18,6 +18,20 @@ mean_rank() { grep -o '"t2v_mean_rank": [0-9.]*' "$1"; }
 trained=$(mean_rank "$scratch/run.json")
 [ "$trained" = "$(mean_rank "$scratch/evaluate.json")" ]
 
+"$bin/quickstart" --visual "$towers/dinov2" --text "$towers/distilbert" --epochs 2 --limit 30 --rows VNS-GRU \
+  --out "$scratch/run" --json >"$scratch/run.json"
+captioner=$scratch/run/vns-gru/model
+"$bin/vtx" evaluate --model "$captioner" --data "$data" --limit 30 --json --save-captions "$scratch/captions.json" \
+  >"$scratch/evaluate.json"
+cider() { grep -o '"cider_d": [0-9.]*' "$1"; }
+trained=$(cider "$scratch/run.json")
+[ "$trained" = "$(cider "$scratch/evaluate.json")" ]
+IFS='"' read -r _ clip _ caption _ < <(grep -m1 clip "$scratch/captions.json")
+cp "$data/videos/$clip.mp4" "$scratch/alone.mp4"
+[ "$("$bin/vtx" caption "$scratch/alone.mp4" --model "$captioner" | cut -f2)" = "$caption" ]
+[ "$(exit_code "$bin/vtx" caption "$scratch/absent.mp4" "$scratch/alone.mp4" --model "$captioner" --json)" = 1 ]
+grep "\"caption\": \"$caption\"" "$scratch/log"
+
 mkdir "$scratch/videos"
 cp "$data/videos/clip001.mp4" "$scratch/videos/-a b.MP4"
 "$bin/vtx" encode "$scratch/videos" --visual "$towers/vit" --out "$scratch/features" --json | grep '"clips": 1,'

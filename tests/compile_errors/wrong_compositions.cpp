@@ -1,4 +1,5 @@
 // With MISTAKE defined, this must fail to compile with the message that tests/CMakeLists.txt expects.
+#include <vtx/captioning.hpp>
 #include <vtx/retrieval.hpp>
 
 using namespace vtx;
@@ -17,6 +18,10 @@ struct BareSimilarity : Sound {
 };
 struct WrongTemporal : Sound {
   using Model = DualEncoder<clip::ViTB32, Cosine>;
+};
+struct BareSchedule : Sound {
+  using Model = VnsGru<ViTB16, Keywords::target>;
+  using Loss = Fixed<4>;
 };
 
 #ifndef MISTAKE

@@ -5,6 +5,7 @@
 // Each command is one file beside this one.
 namespace vtx::commands {
 
+void caption(Arguments arguments);
 void check(Arguments arguments);
 void corpus(Arguments arguments);
 void encode(Arguments arguments);

@@ -29,6 +29,7 @@ namespace {
 }  // namespace
 
 LoadedTowers load_towers(const TowerRequest& /*request*/) { hand_over(); }
+void caption(Arguments /*arguments*/) { hand_over(); }
 void encode(Arguments /*arguments*/) { hand_over(); }
 void evaluate(Arguments /*arguments*/) { hand_over(); }
 

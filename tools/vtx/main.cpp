@@ -5,6 +5,7 @@
 int main(int argc, char** argv) {
   using namespace vtx;
   const std::vector<Command> all{
+      {"caption", "Describes videos", commands::caption},
       {"check", "Validates a dataset", commands::check},
       {"corpus", "Describes, compares and translates caption files", commands::corpus},
       {"encode", "Turns a folder of videos into frame features", commands::encode},

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <vtx/data/dataset.hpp>
 #include <vtx/kernels/runtime.hpp>
@@ -12,6 +13,13 @@
 #include <vtx/report/results.hpp>
 
 namespace vtx {
+
+/// What a user adds to, or puts in place of, a captioner's towers.
+struct InputSources {
+  std::string motion = {};
+  std::vector<Path> visual_features = {}, semantic_features = {};
+  Path word_vectors = {};
+};
 
 /// What a table hands to one of its rows.
 struct RowContext {
@@ -24,6 +32,9 @@ struct RowContext {
   int examples = 0;           ///< how many test queries or clips to show with the model's answers
   Path folder = {};           ///< the row's own
   std::string identity = {};  ///< of the program, the data and all of the above
+  Path data_folder = {};      ///< for the same clips' captions in another language
+  InputSources sources = {};
+  Path shared_folder = {};  ///< for the checkpoints that rows share, until the table is done
 };
 
 /// A paper's figures for a row, on the scale of the printed table.
@@ -42,9 +53,11 @@ struct Row {
   /// first.
   std::function<void(const RowContext&, Problems&)> check;
   /// Trains, saves to `folder`/model and returns test metrics. In the details, "protocol" becomes a note
-  /// under the table and "examples" are lines shown after it.
+  /// under the table and "examples" are lines shown after it. "warnings" are notes too, and so is
+  /// "departures" beside published figures.
   std::function<RowResult(const RowContext&)> run;
   Published paper = {};
+  bool takes_sources = false;  ///< whether it reads RowContext::sources
 
   /// Shown beside our figures when the dataset is the paper's.
   Row published(const Published& figures) && {

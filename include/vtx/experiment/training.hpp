@@ -19,13 +19,15 @@ auto load_row_tower(std::string_view role, const std::string& chosen, LoadAny lo
   return load_own(Repository(std::string(own_checkpoint)), runtime);
 }
 
-/// `fit` with the row's seed, a checkpoint in its folder and a progress bar that shows `metric`. Returns the
-/// history, for the row's details.
+/// `fit` with the row's seed, a checkpoint in its folder and a progress bar that shows `metric`. Any
+/// identity in `options` is added to the row's. Returns the history, for the row's details.
 JsonObject fit_row(const RowContext& context, Module& model, Task& task, Optimizer& optimizer,
                    const std::string& metric, TrainOptions options);
 
 /// Where `fit_row` keeps a row's checkpoint until the table is done.
 Path checkpoint_path(const RowContext& context);
+/// Where any row of the table finds the checkpoint of work with this `identity`, a fingerprint.
+Path shared_checkpoint_path(const RowContext& context, std::string_view identity);
 
 }  // namespace vtx
 

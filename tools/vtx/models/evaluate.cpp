@@ -1,45 +1,113 @@
 #include <array>
 #include <iostream>
 
+#include <vtx/core/progress.hpp>
+#include <vtx/experiment/caption_row.hpp>
 #include <vtx/experiment/preflight.hpp>
 #include <vtx/experiment/results_table.hpp>
+#include <vtx/metrics/caption_metrics.hpp>
 #include <vtx/metrics/retrieval.hpp>
+#include <vtx/models/model_folder.hpp>
+#include <vtx/models/saved_captioner.hpp>
 #include <vtx/models/saved_retriever.hpp>
 #include <vtx/train/retrieval_split.hpp>
 
 #include "../commands.hpp"
 
-void vtx::commands::evaluate(Arguments arguments) {
-  Path folder;
-  DatasetOptions data;
-  std::string split_name = "test";
-  RuntimeOptions runtime;
-  bool json = false;
-  CommandLine line("vtx evaluate --model M --data DIR", "Scores a saved model on one split of a dataset.");
-  line.required("model", folder, "Model folder, as an experiment saves it")
-      .required("data", data.folder, "Dataset folder")
-      .option("language", data.language, "Language of the captions; by default the only one, else id")
-      .option("split", split_name, "train, validation or test")
-      .option("limit", data.limit, "Use the clips that an experiment's --limit would");
-  runtime.add_to(line);
-  line.flag("json", json, "Print the metrics as JSON").parse(arguments);
-  const Split split = parse_split(split_name);
+namespace vtx::commands {
+namespace {
 
-  const auto model = load_retriever(folder, runtime.start());
+struct EvaluateRequest {
+  Path model, captions_file;
+  DatasetOptions data;
+  Split split = Split::test;
+  RuntimeOptions runtime;
+  CaptionMetricOptions metrics;
+  bool other_clips = false, json = false;
+};
+
+EvaluateRequest parse_evaluate_request(Arguments arguments) {
+  EvaluateRequest request;
+  std::string split = "test";
+  CommandLine line("vtx evaluate --model M --data DIR", "Scores a saved model on one split of a dataset.");
+  line.required("model", request.model, "Model folder, as an experiment saves it")
+      .required("data", request.data.folder, "Dataset folder")
+      .option("language", request.data.language,
+              "Language of the captions; by default a captioner's own, the only one, or id")
+      .option("split", split, "train, validation or test")
+      .option("limit", request.data.limit, "Use the clips that an experiment's --limit would")
+      .flag("skip-damaged", request.data.skip_damaged, "Leave out missing and damaged videos, and count them")
+      .option("save-captions", request.captions_file,
+              "Captioning: write each clip's caption to a new JSON file")
+      .option("meteor-data", request.metrics.meteor_data, "Captioning: folder of METEOR 1.5 or pycocoevalcap")
+      .flag("other-clips", request.other_clips,
+            "Captioning: these clips only share ids with the training clips");
+  request.runtime.add_to(line);
+  line.flag("json", request.json, "Print the metrics as JSON").parse(arguments);
+  request.split = parse_split(split);
+  if (std::filesystem::exists(request.captions_file))
+    throw UsageError("{} exists; choose another name for the captions", request.captions_file.string());
+  return request;
+}
+
+Dataset load_evaluated_dataset(const EvaluateRequest& request) {
+  Problems problems;
+  Dataset dataset = load_checked_dataset(request.data, TensorCache(), problems);
+  problems.throw_if_any(request.data.folder.string());
+  if (dataset[request.split].empty())
+    throw Error("the {} split of {} has no clips", name_of(request.split), request.data.folder.string());
+  return dataset;
+}
+
+void print_evaluation(const EvaluateRequest& request, const Dataset& dataset, RowResult result) {
+  result.name = request.model.string();
+  const auto title = std::format("{} ({}), {} split", dataset.name, dataset.language, name_of(request.split));
+  (request.json ? std::cerr : std::cout) << format_table(results_table(title, std::array{result}));
+  if (request.json) std::cout << format_json(result.metrics) << '\n';
+}
+
+void evaluate_retriever(const EvaluateRequest& request) {
+  const auto model = load_retriever(request.model, request.runtime.start());
+  if (!request.captions_file.empty()) throw UsageError("--save-captions needs a captioning model");
+  const Dataset dataset = load_evaluated_dataset(request);
   const TensorCache cache;
   Problems problems;
-  const Dataset dataset = load_checked_dataset(data, cache, problems);
-  problems.throw_if_any(data.folder.string());
-  if (dataset[split].empty())
-    throw Error("the {} split of {} has no clips", split_name, data.folder.string());
-  const RetrievalSplit inputs(*model, dataset[split], cache, 0, problems);
-  problems.throw_if_any(data.folder.string());
-
+  const RetrievalSplit inputs(*model, dataset[request.split], cache, 0, problems);
+  problems.throw_if_any(request.data.folder.string());
   const RetrievalRanks ranks = inputs.ranks();
-  const std::array results{RowResult{.name = folder.string(),
-                                     .metrics = StandardRetrievalMetrics::evaluate(ranks),
-                                     .details = {{"protocol", describe_queries(ranks)}}}};
-  const auto title = std::format("{} ({}), {} split", dataset.name, dataset.language, name_of(split));
-  (json ? std::cerr : std::cout) << format_table(results_table(title, results));
-  if (json) std::cout << format_json(results.front().metrics) << '\n';
+  print_evaluation(request, dataset,
+                   {.metrics = StandardRetrievalMetrics::evaluate(ranks),
+                    .details = {{"protocol", describe_queries(ranks)}}});
 }
+
+void evaluate_captioner(EvaluateRequest request) {
+  const auto model = load_captioner(request.model, request.runtime.start());
+  if (request.data.language.empty() && model->language != "und") request.data.language = model->language;
+  const Dataset dataset = load_evaluated_dataset(request);
+  if (dataset.language != model->language)
+    note("The model writes '{}', and the references are '{}'", model->language, dataset.language);
+  const auto& samples = dataset[request.split];
+  if (request.split != Split::train && !request.other_clips) {
+    Problems seen;
+    seen.collect([&] { model->require_unseen(samples); });
+    seen.throw_if_any("This split", "If only the ids are the same, pass --other-clips.");
+  }
+  const RowResult result =
+      score_captioner(*model, model->read(samples, TensorCache()), samples,
+                      standard_caption_scorer(references_of(samples), dataset.language, request.metrics));
+  if (!request.captions_file.empty()) write_json(request.captions_file, result.details.at("captions"));
+  print_evaluation(request, dataset, result);
+}
+
+}  // namespace
+
+void evaluate(Arguments arguments) {
+  const EvaluateRequest request = parse_evaluate_request(arguments);
+  if (member_or<std::string>(read_model_description(request.model), "task", "") == "captioning") {
+    evaluate_captioner(request);
+  } else {
+    evaluate_retriever(request);
+  }
+}
+
+}  // namespace vtx::commands

@@ -19,7 +19,9 @@ VTX_INLINE std::string metric_heading(std::string key) {
   using Rule = std::pair<const char*, const char*>;
   for (const auto& [part, shown] :
        {Rule{"_median_rank", " MdR"}, Rule{"_mean_rank", " MnR"}, Rule{"2v_r", "2v R@"},
-        Rule{"2t_r", "2t R@"}, Rule{"t2v", "T2V"}, Rule{"v2t", "V2T"}}) {
+        Rule{"2t_r", "2t R@"}, Rule{"t2v", "T2V"}, Rule{"v2t", "V2T"}, Rule{"bleu", "BLEU-"},
+        Rule{"meteor_", "METEOR-"}, Rule{"rouge_l", "ROUGE-L"}, Rule{"cider_d", "CIDEr-D"},
+        Rule{"distinct_share", "Distinct"}}) {
     boost::replace_first(key, part, shown);
   }
   return key;
@@ -30,6 +32,9 @@ VTX_INLINE std::string metric_heading(std::string key) {
 VTX_INLINE Table results_table(std::string title, std::span<const RowResult> results,
                                std::span<const Published> published) {
   Table table{.title = std::move(title), .columns = {"Model"}};
+  const auto add_note = [&](const std::string& text) {
+    if (!text.empty() && !std::ranges::contains(table.notes, text)) table.notes.push_back(text);
+  };
   std::vector<std::string> keys;
   for (const RowResult& result : results) {
     for (const auto& entry : result.metrics) {
@@ -37,8 +42,10 @@ VTX_INLINE Table results_table(std::string title, std::span<const RowResult> res
       const bool shown = entry.value().is_number() && !entry.key().starts_with("v2t_caption_");
       if (shown && !std::ranges::contains(keys, entry.key())) keys.emplace_back(entry.key());
     }
-    const auto protocol = member_or<std::string>(result.details, "protocol", "");
-    if (!protocol.empty() && !std::ranges::contains(table.notes, protocol)) table.notes.push_back(protocol);
+    add_note(member_or<std::string>(result.details, "protocol", ""));
+    for (const auto& warning : member_or<std::vector<std::string>>(result.details, "warnings", {})) {
+      add_note(std::format("{}: {}.", result.name, warning));
+    }
   }
   for (const std::string& key : keys) table.columns.push_back(detail::metric_heading(key));
 
@@ -57,7 +64,11 @@ VTX_INLINE Table results_table(std::string title, std::span<const RowResult> res
       }
     }
   }
-  if (cites) table.notes.emplace_back("Published figures are in brackets.");
+  if (cites) {
+    add_note("Published figures are in brackets.");
+    for (const RowResult& result : results)
+      add_note(member_or<std::string>(result.details, "departures", ""));
+  }
   return table;
 }
 

@@ -23,6 +23,7 @@ namespace detail {
 struct ExperimentOptions {
   DatasetOptions data;
   RuntimeOptions runtime;
+  InputSources sources;
   std::optional<Path> out;
   std::string visual, text, rows;
   std::vector<std::string> assignments;
@@ -75,6 +76,13 @@ VTX_INLINE ExperimentOptions parse_experiment(const std::string& program, Argume
       .option("epochs", epochs, "Epochs of training")
       .option("set", options.assignments, "KEY=VALUE changes a setting; may be repeated")
       .option("seed", options.seed, "Seed of all random draws");
+  if (std::ranges::any_of(rows, &Row::takes_sources)) {
+    InputSources& sources = options.sources;
+    line.option("motion", sources.motion, "Captioning: a motion tower, such as VideoMAE")
+        .option("visual-features", sources.visual_features, "Captioning: your own features; may be repeated")
+        .option("semantic-features", sources.semantic_features, "Captioning: your own class probabilities")
+        .option("word-vectors", sources.word_vectors, "Captioning: a fastText file; by default from --text");
+  }
   options.runtime.add_to(line);
   line.config_file().flag("json", options.json, "Print the results as JSON").parse(arguments);
   if (freeze) options.assignments.push_back("freeze=" + *freeze);
@@ -142,6 +150,8 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
   for (const Row& each : rows) {
     contexts.push_back(
         {dataset, runtime, cache, options.seed, options.visual, options.text, each.settings, table.examples});
+    contexts.back().data_folder = options.data.folder;
+    contexts.back().sources = options.sources;
     each.check(contexts.back(), problems);
   }
   for (const Split split : all_splits) {
@@ -156,11 +166,13 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
                  {"visual", options.visual}, {"text", options.text}};
   const std::string identity = detail::inputs_identity(dataset) + format_json(run);
   const Path folder = claim_output_folder(options.out, program);
+  const Path shared_folder = folder / std::format("shared-{:.8}", fingerprint(identity));
   std::vector<RowResult> results;
   std::vector<Published> published;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     note("== {}", rows[i].name);
     contexts[i].folder = folder / detail::row_slug(rows[i].name);
+    contexts[i].shared_folder = shared_folder;
     contexts[i].identity = fingerprint(identity + format_json(rows[i].settings));
     RowResult& result = results.emplace_back(rows[i].run(contexts[i]));
     result.name = rows[i].name;
@@ -180,6 +192,7 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
       (options.json ? std::cerr : std::cout) << (line.starts_with(' ') ? "" : "\n") << line << '\n';
   }
   for (const RowContext& context : contexts) std::filesystem::remove(checkpoint_path(context));
+  std::filesystem::remove_all(shared_folder);
 }
 
 }  // namespace vtx

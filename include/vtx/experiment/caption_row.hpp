@@ -1,0 +1,72 @@
+#pragma once
+
+#include <concepts>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <vtx/experiment/row.hpp>
+#include <vtx/metrics/caption_scorer.hpp>
+#include <vtx/metrics/cider.hpp>
+#include <vtx/samplers/frame_sampler.hpp>
+#include <vtx/train/caption_task.hpp>
+
+// What the rows of every captioner share.
+namespace vtx {
+
+/// A CaptionMetricSet with CIDEr-D, which training follows.
+template <class T>
+concept CaptionMetrics = requires(const T& set) {
+  []<class... Metrics>(const CaptionMetricSet<Metrics...>&)
+    requires(std::same_as<Metrics, CiderD> || ...)
+  {}(set);
+};
+
+/// A captioning recipe's policies other than its model, as values.
+struct CaptionPolicies {
+  FrameSampling frames;
+  CaptionObjective objective;
+  CaptionScorer (*scorer)(const CaptionReferences&);
+
+  template <class Recipe>
+  static CaptionPolicies of() {
+    if constexpr (!requires { requires CaptionLoss<typename Recipe::Loss>; }) {
+      static_assert(false, "a captioning recipe needs a loss, as in `using Loss = CrossEntropy<Fixed<4>>`");
+    } else if constexpr (!requires { requires FrameSampler<typename Recipe::Frames>; }) {
+      static_assert(false,
+                    "a captioning recipe needs a frame sampler, as in `using Frames = OnePerSecond<12>`");
+    } else if constexpr (!requires { requires CaptionMetrics<typename Recipe::Metrics>; }) {
+      static_assert(false,
+                    "a captioning recipe needs CIDEr-D, as in `using Metrics = CaptionMetricSet<CiderD>`");
+    } else {
+      return {frame_sampling<typename Recipe::Frames>(), CaptionObjective::of<typename Recipe::Loss>(),
+              [](const CaptionReferences& references) -> CaptionScorer {
+                return typename Recipe::Metrics(references);
+              }};
+    }
+  }
+};
+
+CaptionReferences references_of(std::span<const Sample> samples);
+
+/// Throws if the training clips' features [clips, width] are all equal, as every clip would get one caption.
+void require_varied_features(const at::Tensor& features);
+
+/// Trains the captioner's network and keeps the epoch that comprehensive selection chooses. `options` needs
+/// the epochs, the clipping and the schedule. Rows with equal settings and inputs share the teacher phase.
+/// Returns the row's details, with a warning if training collapsed.
+JsonObject fit_captioner(const RowContext& context, const Captioner& captioner, const CaptionedClips& train,
+                         const ClipStreams& validation, const CaptionPolicies& policies, Optimizer& optimizer,
+                         TrainOptions options);
+
+/// Captions the clips and scores them, adding "distinct_share" to the metrics. `details` gains the captions
+/// by id, the protocol, a few examples, and a warning if all captions are the same.
+RowResult score_captioner(const Captioner& captioner, const ClipStreams& clips,
+                          std::span<const Sample> samples, const CaptionScorer& scorer, int examples = 0,
+                          JsonObject details = {});
+
+}  // namespace vtx
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/experiment/impl/caption_row.ipp>
+#endif
