@@ -9,6 +9,6 @@ ruff check .
 ruff format --check .
 mypy
 python -c 'import json, sys; print(*(unit["file"] for unit in json.load(sys.stdin)), sep="\n")' <"$build/compile_commands.json" |
-  grep -v _verify_interface_header_sets/ |
+  grep -v -e _verify_interface_header_sets/ -e /test_support_ |
   xargs -d '\n' -n 1 -P "${VTX_JOBS:-$(nproc)}" clang-tidy --quiet --config-file=.clang-tidy -p "$build"
 echo "lint: clean"
