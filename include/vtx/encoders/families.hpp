@@ -27,7 +27,7 @@ std::int64_t read_vocabulary_size(const Json& config, std::int64_t fallback, std
 TransformerConfig read_transformer(const Json& config, TransformerConfig defaults);
 
 /// CLIP's "vision" or "text" half of a config that may describe both.
-const Json& clip_half(const Json& config, std::string_view half);
+Json clip_half(const Json& config, std::string_view half);
 
 }  // namespace vtx::families
 

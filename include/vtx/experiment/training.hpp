@@ -13,7 +13,7 @@ namespace vtx {
 /// The tower that the user `chose` with --visual or --text, else the one that the recipe's type names.
 template <class LoadAny, class LoadOwn>
 auto load_row_tower(std::string_view role, const std::string& chosen, LoadAny load_any,
-                    std::string_view own_checkpoint, LoadOwn load_own, Runtime runtime) {
+                    std::string_view own_checkpoint, const LoadOwn& load_own, Runtime runtime) {
   if (!chosen.empty()) return load_any(Repository(chosen), runtime);
   if (own_checkpoint.empty()) throw UsageError("this experiment needs --{} NAME", role);
   return load_own(Repository(std::string(own_checkpoint)), runtime);

@@ -13,6 +13,7 @@
 #endif
 
 #include <cstdint>
+#include <numbers>
 #include <type_traits>
 
 #include <ATen/core/Tensor.h>
@@ -65,13 +66,14 @@ HWY_INLINE Floats load(const T* from, std::int64_t count = lanes) {
 /// also handles overflow and subnormal results.
 HWY_INLINE Floats exp_of_negative(Floats x) {
   const hn::RebindToSigned<hn::ScalableTag<float>> integers;
-  const Floats power = hn::Max(hn::Set(floats, -125.0F), hn::Mul(x, hn::Set(floats, 1.44269504F)));
+  const Floats power =
+      hn::Max(hn::Set(floats, -125.0F), hn::Mul(x, hn::Set(floats, std::numbers::log2e_v<float>)));
   const Floats whole = hn::Round(power);
   const Floats fraction = hn::Sub(power, whole);
   // 2^f on [-1/2, 1/2] by its Taylor series, (ln 2)^k / k!.
   Floats series = hn::Set(floats, 1.54035304e-4F);
   for (const float term :
-       {1.33335581e-3F, 9.61812911e-3F, 5.55041087e-2F, 2.40226507e-1F, 6.93147181e-1F, 1.0F}) {
+       {1.33335581e-3F, 9.61812911e-3F, 5.55041087e-2F, 2.40226507e-1F, std::numbers::ln2_v<float>, 1.0F}) {
     series = hn::MulAdd(series, fraction, hn::Set(floats, term));
   }
   const auto exponent = hn::Add(hn::ConvertInRangeTo(integers, whole), hn::Set(integers, 127));

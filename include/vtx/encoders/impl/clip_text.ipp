@@ -9,7 +9,7 @@ namespace vtx {
 
 VTX_INLINE ClipText::ClipText(TowerSource& origin, Weights& weights, Tokenizer own_tokenizer)
     : TextTower(std::move(own_tokenizer)) {
-  const Json& config = families::clip_half(origin.config(), "text");
+  const Json config = families::clip_half(origin.config(), "text");
   const TransformerConfig transformer =
       families::read_transformer(config, {.width = 512,
                                           .layers = 12,

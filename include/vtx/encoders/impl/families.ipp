@@ -97,13 +97,12 @@ VTX_INLINE TransformerConfig read_transformer(const Json& config, TransformerCon
   return read;
 }
 
-VTX_INLINE const Json& clip_half(const Json& config, std::string_view half) {
-  static const Json all_defaults = JsonObject();
+VTX_INLINE Json clip_half(const Json& config, std::string_view half) {
   if (member_or<std::string>(config, "model_type", "") != "clip") return config;
   for (const char* suffix : {"_config_dict", "_config"}) {  // old checkpoints have both, and the first counts
     if (const Json* found = find_member(config, std::string(half) + suffix)) return *found;
   }
-  return all_defaults;
+  return JsonObject();
 }
 
 }  // namespace vtx::families

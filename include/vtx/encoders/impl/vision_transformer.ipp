@@ -51,7 +51,7 @@ VTX_INLINE at::Tensor resize_position_grid(const at::Tensor& positions, std::int
 VTX_INLINE VisionTransformer::VisionTransformer(TowerSource& origin, Weights& weights) {
   const std::string type = origin.model_type();
   const bool is_clip = type.starts_with("clip");
-  const Json& config = families::clip_half(origin.config(), "vision");
+  const Json config = families::clip_half(origin.config(), "vision");
   const std::string prefix =
       is_clip && weights.has("vision_model.embeddings.class_embedding") ? "vision_model." : "";
   const std::int64_t image_size = families::read_size(config, "image_size", 224, max_tower_side);

@@ -135,6 +135,7 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
   detail::refuse_tower_choice(rows, &Row::visual, "visual", options.visual);
   detail::refuse_tower_choice(rows, &Row::text, "text", options.text);
   std::vector<JsonObject*> settings;
+  settings.reserve(rows.size());
   for (Row& each : rows) settings.push_back(&each.settings);
   apply_settings(options.assignments, settings);
   detail::choose_rows(rows, options.rows);

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <set>
 #include <vector>
 
@@ -45,7 +46,7 @@ VTX_INLINE void apply_settings(std::span<const std::string> assignments,
 VTX_INLINE void require_setting(const JsonObject& settings, std::string_view key, double lowest,
                                 double highest) {
   const auto value = from_json<double>(settings.at(key), key);
-  if (!(value >= lowest && value <= highest)) {
+  if (std::isnan(value) || value < lowest || value > highest) {
     throw UsageError("the setting {} must be from {} to {}, not {}", key, lowest, highest, value);
   }
 }

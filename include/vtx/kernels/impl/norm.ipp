@@ -50,8 +50,8 @@ VTX_INLINE at::Tensor layer_norm(const at::Tensor& x, const at::Tensor& gain, co
   if (is_tunable(x) && x.scalar_type() == at::kFloat && x.is_contiguous() && width % simd::lanes == 0 &&
       gain.numel() == width && !needs_gradient(x, gain, bias)) {
     at::Tensor out = at::empty(x.sizes(), dtype);
-    const float *in = x.const_data_ptr<float>(), *gains = gain.const_data_ptr<float>(),
-                *biases = bias.const_data_ptr<float>();
+    const auto *in = x.const_data_ptr<float>(), *gains = gain.const_data_ptr<float>(),
+               *biases = bias.const_data_ptr<float>();
     simd::with_element_type(dtype, [&]<class T> {
       T* to = simd::data<T>(out);
       at::parallel_for(0, x.size(0), /*grain_size=*/64, [&](std::int64_t first, std::int64_t last) {

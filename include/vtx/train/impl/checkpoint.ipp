@@ -43,7 +43,7 @@ VTX_INLINE std::optional<TrainState> resume_checkpoint(const Path& path, const s
   restore(tensors.weights, detail::section_of(file.tensors, "weights/"), path.string());
   restore(tensors.optimizer, detail::section_of(file.tensors, "optimizer/"), path.string());
   tensors.best_weights = detail::section_of(file.tensors, "best/");
-  const auto state = from_json<TrainState>(parse_json(file.metadata["state"], path.string()), path.string());
+  auto state = from_json<TrainState>(parse_json(file.metadata["state"], path.string()), path.string());
   note("Resuming after update {} from {}", state.step, path.string());
   return state;
 }
