@@ -136,9 +136,9 @@ TEST_CASE("A wrong checkpoint is named, with the cause") {
     std::filesystem::resize_file(weights, 9000);
     CHECK_THROWS_WITH(load(), ContainsSubstring("model.safetensors"));
   }
-  SECTION("a pickle") {
+  SECTION("another format under a pickle's name") {
     std::filesystem::rename(weights, vit / "pytorch_model.bin");
-    CHECK_THROWS_WITH(load(), ContainsSubstring("pytorch_model.bin") && ContainsSubstring("Convert"));
+    CHECK_THROWS_WITH(load(), ContainsSubstring("pytorch_model.bin is not a readable PyTorch state"));
   }
   SECTION("an absurd configuration") {
     folder.write("vit/config.json", R"({"model_type": "vit", "num_hidden_layers": 1000000000})");

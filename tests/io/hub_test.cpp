@@ -25,7 +25,7 @@ TEST_CASE("A local folder gives its files and shards, and nothing outside itself
                     ContainsSubstring("outside the model's folder"));
 
   folder.write("model/pytorch_model.bin", "pickle");
-  CHECK_THROWS_WITH(model.weight_files(), ContainsSubstring("save_pretrained"));
+  CHECK(model.weight_files() == std::vector{real / "pytorch_model.bin"});
   folder.write("model/model.safetensors.index.json", R"({"weight_map": {"a": "2", "b": "1", "c": "2"}})");
   CHECK(model.file("model.safetensors.index.json") == real / "model.safetensors.index.json");
   folder.write("model/1", "");
@@ -230,12 +230,10 @@ TEST_CASE_METHOD(MockHub, "A refusal names the model, the reason and what to use
   }
 }
 
-TEST_CASE_METHOD(MockHub, "Pickled weights are explained without being downloaded") {
+TEST_CASE_METHOD(MockHub, "Pickled weights are fetched where there are no others") {
   weights.clear();
   files["pytorch_model.bin"] = "pickle";
-  CHECK_THROWS_WITH(Repository("lab/tiny").weight_files(),
-                    ContainsSubstring("from_pretrained(\"lab/tiny\")"));
-  CHECK_FALSE(exists(cache / "blobs"));
+  CHECK(read_bytes(Repository("lab/tiny").weight_files().at(0)) == "pickle");
 }
 
 #endif

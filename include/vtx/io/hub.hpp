@@ -33,7 +33,7 @@ class Repository {
   /// Nothing if the model has no such file. Without the hub, a file that is not cached counts as absent.
   std::optional<Path> find(std::string_view file_name) const;
 
-  /// model.safetensors, or the shards that its index lists.
+  /// model.safetensors or the shards that its index lists, else the same for pytorch_model.bin.
   std::vector<Path> weight_files(std::string_view subfolder = "") const;
 
   /// "owner/name@commit", or the absolute folder: a name that opens these same files later.

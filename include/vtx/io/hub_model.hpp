@@ -20,8 +20,6 @@ class HubModel {
   std::string commit();
 
   std::optional<Path> fetch(const std::string& file);
-  /// Downloads nothing.
-  bool has(const std::string& file);
   /// Throws if `file` counts as absent only because the hub could not be asked.
   void throw_if_unreachable(const std::string& file);
 

@@ -21,8 +21,8 @@ VTX_INLINE Checkpoint TowerSource::weights(const std::string& subfolder) {
   const auto paths = repository_.weight_files(subfolder);
   const Path root = repository_.file("config.json").parent_path();
   for (const Path& path : paths) record(path.lexically_relative(root));
-  if (paths.front().filename() != "model.safetensors")
-    record(Path(subfolder) / "model.safetensors.index.json");
+  const std::string whole = paths.front().extension() == ".bin" ? "pytorch_model.bin" : "model.safetensors";
+  if (paths.front().filename() != whole) record(Path(subfolder) / (whole + ".index.json"));
   return {paths, paths.front().lexically_relative(root)};
 }
 

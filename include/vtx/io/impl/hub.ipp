@@ -67,9 +67,10 @@ VTX_INLINE std::vector<Path> Repository::weight_files(std::string_view subfolder
   const auto inside = [&](const Path& file_name) {
     return (subfolder / file_name).lexically_normal().string();
   };
-  if (const auto whole = find(inside("model.safetensors"))) return {*whole};
-
-  if (const auto index = find(inside("model.safetensors.index.json"))) {
+  for (const std::string& whole : {inside("model.safetensors"), inside("pytorch_model.bin")}) {
+    if (const auto path = find(whole)) return {*path};
+    const auto index = find(whole + ".index.json");
+    if (!index) continue;
     const Json listing = read_json(*index);
     const Json* weight_map = find_member(listing, "weight_map");
     if (weight_map == nullptr) throw Error("{} has no \"weight_map\"", index->string());
@@ -78,19 +79,10 @@ VTX_INLINE std::vector<Path> Repository::weight_files(std::string_view subfolder
          from_json<std::map<std::string, std::string>>(*weight_map, index->string())) {
       names.insert(shard);
     }
+    if (names.empty()) throw Error("{} lists no weights", index->string());
     std::vector<Path> shards(names.size());
     std::ranges::transform(names, shards.begin(), [&](const auto& shard) { return file(inside(shard)); });
     return shards;
-  }
-
-  for (const std::string& pickle : {inside("pytorch_model.bin"), inside("pytorch_model.bin.index.json")}) {
-    if (!(hub_ ? hub_->has(pickle) : exists(folder_ / pickle))) continue;
-    throw Error(
-        "{0} has its weights only in {1}, a pickle, which vtx does not open because it can run code. Convert "
-        "the model in Python and name the new folder instead:\n"
-        "  from transformers import AutoModel, AutoProcessor\n"
-        "  for kind in AutoModel, AutoProcessor: kind.from_pretrained({2}).save_pretrained(\"converted\")",
-        name_, pickle, format_json(Json(hub_ ? hub_->id() : name_)));
   }
   throw_absent(inside("model.safetensors"));
 }

@@ -84,12 +84,6 @@ VTX_INLINE std::optional<Path> HubModel::fetch(const std::string& file) {
   return path;
 }
 
-VTX_INLINE bool HubModel::has(const std::string& file) {
-  const std::scoped_lock lock(mutex_);
-  resolve(file);
-  return exists(cache_.snapshot(commit_) / file) || locate(file);
-}
-
 VTX_INLINE void HubModel::throw_if_unreachable(const std::string& file) {
   const std::scoped_lock lock(mutex_);
   if (!unreachable_.empty() && !cache_.is_absent(commit_, file)) {

@@ -4,6 +4,7 @@
 #include <ATen/ATen.h>
 #include <ATen/CPUGeneratorImpl.h>
 
+#include <vtx/nn/pytorch_file.hpp>
 #include <vtx/nn/weights.hpp>
 
 namespace vtx {
@@ -24,8 +25,9 @@ VTX_INLINE std::string plain_tensor_name(std::string name) {
 VTX_INLINE Checkpoint::Checkpoint(const std::vector<Path>& files, std::string source)
     : source_(std::move(source)) {
   for (const Path& file : files) {
-    for (auto& [name, tensor] : read_tensors(file).tensors)
-      tensors_[detail::plain_tensor_name(name)] = tensor;
+    const TensorMap stored =
+        file.extension() == ".bin" ? read_pytorch_tensors(file) : read_tensors(file).tensors;
+    for (const auto& [name, tensor] : stored) tensors_[detail::plain_tensor_name(name)] = tensor;
   }
 }
 
@@ -42,7 +44,7 @@ VTX_INLINE at::Tensor Checkpoint::take(const std::string& name, at::IntArrayRef 
   } else if (!found->second.is_floating_point()) {
     faults_.push_back(name + " is quantised");
   } else {
-    return found->second.to(at::kFloat);
+    return found->second.to(at::kFloat).contiguous();
   }
   // A wrong model altogether: building the rest would only cost memory.
   if (faults_.size() > 64 || c10::multiply_integers(shape) > 1 << 22) finish();
