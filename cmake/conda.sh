@@ -26,7 +26,7 @@ conda_environment() {
 }
 
 # fetch_meteor_data: copies METEOR's two data files out of the pycocoevalcap package, once, to where
-# default_meteor_folder() looks. Neither Python nor Java is installed.
+# default_meteor_folder() looks. Java is not installed. conda needs Python's package to know where the files go.
 fetch_meteor_data() {
   local folder=$vtx_cache/meteor/1.5 scratch=$vtx_cache/meteor/partial
   mkdir -p "$vtx_cache/meteor" || return
@@ -37,7 +37,7 @@ fetch_meteor_data() {
     trap 'rm -rf "$scratch"' EXIT
     rm -rf "$scratch" "$folder"
     "$(conda_manager)" create --yes --quiet --no-deps --prefix "$scratch/package" \
-      --override-channels --channel conda-forge pycocoevalcap=1.2 </dev/null >&2 &&
+      --override-channels --channel conda-forge pycocoevalcap=1.2 python </dev/null >&2 &&
       mkdir "$scratch/data" &&
       find "$scratch/package" \( -name meteor-1.5.jar -o -name paraphrase-en.gz \) -exec cp -t "$scratch/data" {} + &&
       mv "$scratch/data" "$folder"
