@@ -27,6 +27,7 @@ foreach(kind HOST TORCH)
 endforeach()
 target_link_libraries(test_support_HOST PUBLIC vtx_host_compiled)
 target_link_libraries(test_support_TORCH PUBLIC vtx_compiled)
+target_compile_options(test_support_TORCH INTERFACE "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/support/torch_then_catch.hpp")
 
 add_dependencies(tests vtx vtx-models benchmarks experiments)
 add_test(NAME programs COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

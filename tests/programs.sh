@@ -35,7 +35,7 @@ grep "\"caption\": \"$caption\"" "$scratch/log"
 mkdir "$scratch/videos"
 cp "$data/videos/clip001.mp4" "$scratch/videos/-a b.MP4"
 "$bin/vtx" encode "$scratch/videos" --visual "$towers/vit" --out "$scratch/features" --json | grep '"clips": 1,'
-grep -a "'shape': ([34], 32)" "$scratch/features/-a b.npy" >/dev/null
+grep -a "'shape': ([34], 32[,)]" "$scratch/features/-a b.npy" >/dev/null
 
 touch "$scratch/videos/empty.mp4"
 [ "$(exit_code "$bin/vtx" encode "$scratch/videos" --visual "$towers/vit")" = 1 ]

@@ -84,6 +84,10 @@ TEST_CASE_METHOD(EncodedFolder,
     source.sampling = frame_sampling<Uniform<12>>();
     CHECK(decodes(*tower) == 2);
   }
+  SECTION("the sampler's code") {
+    source.sampling.pick = Uniform<12>::pick;
+    CHECK(decodes(*tower) == 2);
+  }
   SECTION("the preprocessing") {
     tower->preprocessing.resize.filter = Filter::bicubic;
     CHECK(decodes(*tower) == 2);

@@ -183,7 +183,7 @@ TEST_CASE_METHOD(CaptionRun,
 
   AdamW optimizer({{trainable_state_of(captioner->network()), 100}});
   const JsonObject details = fit_captioner(
-      {.dataset = dataset, .folder = out / "again", .shared_folder = out / "again"}, *captioner,
+      {.dataset = dataset, .folder = out / "again", .checkpoint_folder = out / "again"}, *captioner,
       CaptionedClips::of(*captioner, dataset[Split::train], read(Split::train)), read(Split::validation),
       policies, optimizer,
       {.epochs = 4, .schedule = [](std::int64_t step, std::int64_t /*total*/) { return step > 0 ? 1 : 0; }});

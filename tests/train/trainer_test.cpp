@@ -61,7 +61,7 @@ struct LineFit : Task, Callback {
 
 TEST_CASE("Training ends with the weights of the best validation epoch") {
   LineFit run;
-  run.scores = {1, 3, 2};
+  run.scores = GENERATE(std::vector<double>{1, 3, 2}, std::vector<double>{3, 3, 2});
   const TrainState state = run.train();
   CHECK(state.best_epoch == 1);
   CHECK(state.step == 9);

@@ -43,6 +43,9 @@ class CommandLine {
   CommandLine& positional(const std::string& name, T& target) {
     return add(name, binding(name, target), "", Presence::positional);
   }
+  /// `--name VALUE` appends "name=VALUE" to `assignments`, in its place among the other options that do.
+  CommandLine& shorthand(const std::string& name, std::vector<std::string>& assignments,
+                         const std::string& help);
   CommandLine& flag(const std::string& name, bool& target, const std::string& help);
 
   /// Adds `--config FILE`: `name = value` lines, which the command line overrides.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,10 +11,17 @@
 
 namespace vtx {
 
-/// Loads the dataset and decodes a frame of every second of each clip, and its last, in parallel. Whatever
+/// Throws if a clip is unsound.
+using ClipCheck = std::function<void(const Clip&)>;
+
+/// Decodes a frame of every second, and the last.
+void check_every_second(const Clip& clip);
+
+/// Loads the dataset and checks its clips in parallel. Whatever
 /// is wrong goes to `problems`, in an order that does not depend on the threads; only sound clips remain,
 /// though the checksum is that from before decoding.
-Dataset check_dataset(const DatasetOptions& options, Problems& problems);
+Dataset check_dataset(const DatasetOptions& options, Problems& problems,
+                      const ClipCheck& check = check_every_second);
 
 /// The name, language and checksum, and a table of each split's clips and captions.
 std::string describe_dataset(const Dataset& dataset);

@@ -16,18 +16,17 @@ namespace vtx {
 /// For cache keys: the file's identity, the range and the decoder's version.
 std::string clip_identity(const Clip& clip);
 
-/// Which frames to take from clips, and where to keep what is made of them.
+/// Which frames to take from clips, and where to keep what is made of them. A random sampler draws from the
+/// clip's file name alone, so every run and every evaluation sees the same frames.
 struct FrameSource {
   FrameSampling sampling;
   TensorCache cache = TensorCache::none();
-  /// A random sampler draws once for each clip, from this and the clip's file name.
-  std::uint64_t seed = 0;
 
   /// uint8 [frames, size, size, 3].
   at::Tensor decode(const Clip& clip, const Resize& resize) const;
   /// The same through the cache, for towers that are being trained.
   at::Tensor pixels(const Clip& clip, const Resize& resize) const;
-  /// The clip's identity and the sampler's.
+  /// The clip's identity, and the sampler's name and choices on fixed timelines, which an edit to it changes.
   std::string key(const Clip& clip) const;
 };
 

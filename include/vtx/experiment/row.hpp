@@ -34,7 +34,7 @@ struct RowContext {
   std::string identity = {};  ///< of the program, the data and all of the above
   Path data_folder = {};      ///< for the same clips' captions in another language
   InputSources sources = {};
-  Path shared_folder = {};  ///< for the checkpoints that rows share, until the table is done
+  Path checkpoint_folder = {};  ///< of all rows, kept until the table is done
 };
 
 /// A paper's figures for a row, on the scale of the printed table.

@@ -24,10 +24,8 @@ auto load_row_tower(std::string_view role, const std::string& chosen, LoadAny lo
 JsonObject fit_row(const RowContext& context, Module& model, Task& task, Optimizer& optimizer,
                    const std::string& metric, TrainOptions options);
 
-/// Where `fit_row` keeps a row's checkpoint until the table is done.
-Path checkpoint_path(const RowContext& context);
 /// Where any row of the table finds the checkpoint of work with this `identity`, a fingerprint.
-Path shared_checkpoint_path(const RowContext& context, std::string_view identity);
+Path checkpoint_path(const RowContext& context, std::string_view identity);
 
 }  // namespace vtx
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 
 #include <vtx/encoders/temporal.hpp>
 #include <vtx/encoders/text_tower.hpp>
@@ -35,6 +36,8 @@ struct FeatureDropout {
 class Retriever : public Module {
  public:
   Retriever(RetrieverParts parts, Random random);
+
+  std::string language = "und";  ///< of the captions that it was trained on
 
   const RetrieverParts& parts() const { return parts_; }
   /// All but the towers.

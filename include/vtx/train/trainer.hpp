@@ -42,6 +42,7 @@ class Callback {
 using Selection = std::function<bool(std::span<const EpochRecord> history, int best)>;
 
 /// By one validation metric: the lowest if it is a loss, a rank or an error rate, otherwise the highest.
+/// A tie goes to the later epoch: a tiny validation set ties from the first, which has learned nothing yet.
 Selection select_by(std::string metric);
 
 /// Comprehensive selection (Chen et al. 2020): by the mean of several scores, each divided by its highest

@@ -32,8 +32,7 @@ EvaluateRequest parse_evaluate_request(Arguments arguments) {
   CommandLine line("vtx evaluate --model M --data DIR", "Scores a saved model on one split of a dataset.");
   line.required("model", request.model, "Model folder, as an experiment saves it")
       .required("data", request.data.folder, "Dataset folder")
-      .option("language", request.data.language,
-              "Language of the captions; by default a captioner's own, the only one, or id")
+      .option("language", request.data.language, "Language of the captions; by default the model's own")
       .option("split", split, "train, validation or test")
       .option("limit", request.data.limit, "Use the clips that an experiment's --limit would")
       .flag("skip-damaged", request.data.skip_damaged, "Leave out missing and damaged videos, and count them")
@@ -50,10 +49,14 @@ EvaluateRequest parse_evaluate_request(Arguments arguments) {
   return request;
 }
 
-Dataset load_evaluated_dataset(const EvaluateRequest& request) {
+Dataset load_evaluated_dataset(const EvaluateRequest& request, const std::string& model_language) {
+  DatasetOptions data = request.data;
+  if (data.language.empty() && model_language != "und") data.language = model_language;
   Problems problems;
-  Dataset dataset = load_checked_dataset(request.data, TensorCache(), problems);
+  Dataset dataset = load_checked_dataset(data, TensorCache(), problems);
   problems.throw_if_any(request.data.folder.string());
+  if (dataset.language != model_language)
+    note("The model learned from '{}' captions, and these are '{}'", model_language, dataset.language);
   if (dataset[request.split].empty())
     throw Error("the {} split of {} has no clips", name_of(request.split), request.data.folder.string());
   return dataset;
@@ -69,10 +72,10 @@ void print_evaluation(const EvaluateRequest& request, const Dataset& dataset, Ro
 void evaluate_retriever(const EvaluateRequest& request) {
   const auto model = load_retriever(request.model, request.runtime.start());
   if (!request.captions_file.empty()) throw UsageError("--save-captions needs a captioning model");
-  const Dataset dataset = load_evaluated_dataset(request);
+  const Dataset dataset = load_evaluated_dataset(request, model->language);
   const TensorCache cache;
   Problems problems;
-  const RetrievalSplit inputs(*model, dataset[request.split], cache, 0, problems);
+  const RetrievalSplit inputs(*model, dataset[request.split], cache, problems);
   problems.throw_if_any(request.data.folder.string());
   const RetrievalRanks ranks = inputs.ranks();
   print_evaluation(request, dataset,
@@ -80,12 +83,9 @@ void evaluate_retriever(const EvaluateRequest& request) {
                     .details = {{"protocol", describe_queries(ranks)}}});
 }
 
-void evaluate_captioner(EvaluateRequest request) {
+void evaluate_captioner(const EvaluateRequest& request) {
   const auto model = load_captioner(request.model, request.runtime.start());
-  if (request.data.language.empty() && model->language != "und") request.data.language = model->language;
-  const Dataset dataset = load_evaluated_dataset(request);
-  if (dataset.language != model->language)
-    note("The model writes '{}', and the references are '{}'", model->language, dataset.language);
+  const Dataset dataset = load_evaluated_dataset(request, model->language);
   const auto& samples = dataset[request.split];
   if (request.split != Split::train && !request.other_clips) {
     Problems seen;

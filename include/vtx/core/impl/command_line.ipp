@@ -35,9 +35,9 @@ bool parse_whole_text(const std::string& text, Number& value) {
   return failure == std::errc() && end == last;
 }
 
-VTX_INLINE void store_config_file(const std::string& path,
-                                  const boost::program_options::parsed_options& typed,
-                                  boost::program_options::variables_map& given) {
+VTX_INLINE std::vector<boost::program_options::option> store_config_file(
+    const std::string& path, const boost::program_options::parsed_options& typed,
+    boost::program_options::variables_map& given) {
   namespace po = boost::program_options;
   std::istringstream text(read_text(path));
   try {
@@ -48,6 +48,7 @@ VTX_INLINE void store_config_file(const std::string& path,
              !typed.description->find(option.string_key, false).semantic()->is_composing();
     });
     po::store(file, given);
+    return file.options;
   } catch (const po::unknown_option& failure) {
     std::vector<std::string> names;
     for (const auto& known : typed.description->options()) names.push_back(known->long_name());
@@ -110,6 +111,13 @@ VTX_INLINE CommandLine& CommandLine::add(const std::string& name, Binding bindin
   return *this;
 }
 
+VTX_INLINE CommandLine& CommandLine::shorthand(const std::string& name, std::vector<std::string>& assignments,
+                                               const std::string& help) {
+  return add(name,
+             {[name, &assignments](const std::string& text) { assignments.push_back(name + "=" + text); }},
+             help, Presence::optional);
+}
+
 VTX_INLINE CommandLine& CommandLine::flag(const std::string& name, bool& target, const std::string& help) {
   state_->listed.add_options()(name.c_str(), boost::program_options::bool_switch(&target), help.c_str());
   return *this;
@@ -127,6 +135,7 @@ VTX_INLINE void CommandLine::parse(Arguments arguments) {
   po::options_description all;
   all.add(state_->listed).add(state_->unlisted);
   po::variables_map given;
+  std::vector<po::option> in_order;
   try {
     const auto typed =
         po::command_line_parser(std::vector(arguments.begin(), arguments.end()))
@@ -137,8 +146,9 @@ VTX_INLINE void CommandLine::parse(Arguments arguments) {
     // Values accumulate, and the last one wins: the file goes first.
     if (const auto config = std::ranges::find(typed.options, "config", &po::option::string_key);
         config != typed.options.end()) {
-      detail::store_config_file(config->value.front(), typed, given);
+      in_order = detail::store_config_file(config->value.front(), typed, given);
     }
+    in_order.insert(in_order.end(), typed.options.begin(), typed.options.end());
     po::store(typed, given);
     po::notify(given);
   } catch (const po::unknown_option& failure) {
@@ -155,12 +165,14 @@ VTX_INLINE void CommandLine::parse(Arguments arguments) {
     throw HelpShown();
   }
   for (const auto& [name, binding, presence] : state_->entries) {
-    if (given.contains(name)) {
-      for (const auto& text : given[name].as<std::vector<std::string>>()) binding.assign(text);
-    } else if (presence != Presence::optional) {
+    if (!given.contains(name) && presence != Presence::optional) {
       throw UsageError("{}{} is missing\nusage: {}", presence == Presence::required ? "--" : "", name,
                        state_->usage);
     }
+  }
+  for (const po::option& option : in_order) {
+    const auto entry = std::ranges::find(state_->entries, option.string_key, &State::Entry::name);
+    if (entry != state_->entries.end()) std::ranges::for_each(option.value, entry->binding.assign);
   }
 }
 

@@ -18,12 +18,12 @@ VTX_INLINE std::vector<std::int64_t> each_second_and_last(const Timeline& timeli
   return frames;
 }
 
-VTX_INLINE void drop_damaged_clips(std::vector<Sample>& samples, Progress& progress,
+VTX_INLINE void drop_damaged_clips(std::vector<Sample>& samples, const ClipCheck& check, Progress& progress,
                                    std::vector<std::string>& faults) {
   std::vector<std::string> fault_of(samples.size());
   parallel_for(samples.size(), [&](std::size_t index) {
     try {
-      read_frames(samples[index].clip, each_second_and_last, {.size = 8, .filter = Filter::bilinear});
+      check(samples[index].clip);
     } catch (const Error& error) {
       fault_of[index] = error.what();
     }
@@ -42,14 +42,18 @@ VTX_INLINE void drop_damaged_clips(std::vector<Sample>& samples, Progress& progr
 
 }  // namespace detail
 
-VTX_INLINE Dataset check_dataset(const DatasetOptions& options, Problems& problems) {
+VTX_INLINE void check_every_second(const Clip& clip) {
+  read_frames(clip, detail::each_second_and_last, {.size = 8, .filter = Filter::bilinear});
+}
+
+VTX_INLINE Dataset check_dataset(const DatasetOptions& options, Problems& problems, const ClipCheck& check) {
   Dataset dataset;
   problems.collect([&] { dataset = load_dataset(options, problems); });
   std::int64_t clips = 0;
   for (const auto& samples : dataset.splits) clips += std::ssize(samples);
   Progress progress("Checking videos", clips, "clips");
   std::vector<std::string> faults;
-  for (auto& samples : dataset.splits) detail::drop_damaged_clips(samples, progress, faults);
+  for (auto& samples : dataset.splits) detail::drop_damaged_clips(samples, check, progress, faults);
   // The ranges of one damaged file all say the same.
   for (const std::string& fault : std::set(faults.begin(), faults.end()))
     detail::report_video_fault(options, problems, fault);

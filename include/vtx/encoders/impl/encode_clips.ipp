@@ -71,7 +71,7 @@ VTX_INLINE std::string clip_identity(const Clip& clip) {
 }
 
 VTX_INLINE at::Tensor FrameSource::decode(const Clip& clip, const Resize& resize) const {
-  const Random random = Random{seed}.fork(clip.path.filename().string());
+  const Random random = Random{0}.fork(clip.path.filename().string());
   const auto frames = std::make_shared<Frames>(
       read_frames(clip, [&](const Timeline& timeline) { return sampling.pick(timeline, random); }, resize));
   return at::from_blob(
@@ -90,7 +90,13 @@ VTX_INLINE at::Tensor FrameSource::pixels(const Clip& clip, const Resize& resize
 }
 
 VTX_INLINE std::string FrameSource::key(const Clip& clip) const {
-  return std::format("{} {} {}", sampling.name, sampling.random ? seed : 0, clip_identity(clip));
+  std::string parts = sampling.name;
+  for (const auto& [count, rate] : {std::pair{7, 3.0}, {301, 29.97}, {1999, 25.0}}) {
+    Timeline timeline{.frame_rate = rate, .duration_s = count / rate};
+    for (int frame = 0; frame < count; ++frame) timeline.times_s.push_back(frame / rate);
+    for (const std::int64_t frame : sampling.pick(timeline, Random{0})) parts += std::format(" {}", frame);
+  }
+  return parts + " " + clip_identity(clip);
 }
 
 VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> clips, const FrameSource& wanted,

@@ -76,7 +76,7 @@ VTX_INLINE JsonObject fit_captioner(const RowContext& context, const Captioner& 
   options.checkpoint_gap_s = 20;
   options.identity = detail::caption_inputs_identity(captioner, train, validation, scorer);
   const std::string teacher = fingerprint(context.identity + options.identity);
-  options.shared = {policies.objective.teacher_epochs, shared_checkpoint_path(context, teacher), teacher};
+  options.shared = {policies.objective.teacher_epochs, checkpoint_path(context, teacher), teacher};
   JsonObject details = fit_row(context, captioner.network(), task, optimizer, "cider_d", std::move(options));
   detail::report_caption_collapse(details);
   return details;

@@ -1,7 +1,5 @@
-#include <vector>
+#include <string>
 
-#include <vtx/core/parallel.hpp>
-#include <vtx/core/progress.hpp>
 #include <vtx/data/check.hpp>
 #include <vtx/encoders/encode_clips.hpp>
 #include <vtx/experiment/preflight.hpp>
@@ -11,29 +9,20 @@ namespace vtx {
 
 VTX_INLINE Dataset load_checked_dataset(const DatasetOptions& options, const TensorCache& cache,
                                         Problems& problems) {
-  if (options.skip_damaged) return check_dataset(options, problems);
-  Problems first_look;
-  Dataset dataset;
-  first_look.collect([&] { dataset = load_dataset(options, first_look); });
-  std::vector<Clip> clips;
-  for (const auto& samples : dataset.splits) {
-    for (const Sample& sample : samples) clips.push_back(sample.clip);
+  const auto once = [&](const char* name, void (*check)(const Clip&)) {
+    return [&cache, name, check](const Clip& clip) {
+      const std::string key = name + clip_identity(clip);
+      if (cache.contains(key)) return;
+      check(clip);
+      cache.put(key, {});
+    };
+  };
+  if (!options.skip_damaged) {
+    Problems first_look;
+    Dataset dataset = check_dataset(options, first_look, once("opens ", check_video));
+    if (first_look.empty()) return dataset;
   }
-  {
-    Progress progress("Opening videos", std::ssize(clips), "clips");
-    parallel_for(clips.size(), [&](std::size_t index) {
-      if (!first_look.empty()) return;
-      first_look.collect([&] {
-        const std::string key = "sound " + clip_identity(clips[index]);
-        if (cache.contains(key)) return;
-        check_video(clips[index]);
-        cache.put(key, {});
-      });
-      progress.advance();
-    });
-  }
-  if (first_look.empty()) return dataset;
-  return check_dataset(options, problems);
+  return check_dataset(options, problems, once("decodes ", check_every_second));
 }
 
 }  // namespace vtx

@@ -74,6 +74,7 @@ VTX_INLINE RowResult run_retrieval_row(const RetrievalPolicies& policies, const 
   const RetrievalOptions options = read_retrieval_options(context.settings);
   const auto visual = row_visual_tower(policies, context);
   const auto text = row_text_tower(policies, context);
+  const std::string towers = visual->identity() + text->identity();
   if (options.freeze == Freeze::none) make_trainable(*visual);
   if (options.freeze != Freeze::both) make_trainable(*text);
   const bool aligned = !visual->space.empty() && visual->space == text->space;
@@ -83,7 +84,7 @@ VTX_INLINE RowResult run_retrieval_row(const RetrievalPolicies& policies, const 
 
   Problems problems;
   const auto prepare = [&](Split split) {
-    return RetrievalSplit(model, context.dataset[split], context.cache, context.seed, problems);
+    return RetrievalSplit(model, context.dataset[split], context.cache, problems);
   };
   const RetrievalSplit train = prepare(Split::train), validation = prepare(Split::validation),
                        test = prepare(Split::test);
@@ -98,7 +99,9 @@ VTX_INLINE RowResult run_retrieval_row(const RetrievalPolicies& policies, const 
                                {.epochs = options.epochs,
                                 .max_gradient_norm = options.max_gradient_norm,
                                 .schedule = warmup_cosine(options.warmup),
-                                .selection = select_by("t2v_r1")});
+                                .selection = select_by("t2v_r1"),
+                                .identity = towers});
+  model.language = context.dataset.language;
   save_retriever(model, context.folder / "model");
 
   const auto scores = test.scores();

@@ -4,6 +4,7 @@
 #include <set>
 
 #include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/erase.hpp>
 #include <boost/algorithm/string/split.hpp>
 
 #include <vtx/core/parallel.hpp>
@@ -13,7 +14,6 @@
 #include <vtx/experiment/results_table.hpp>
 #include <vtx/experiment/run_table.hpp>
 #include <vtx/experiment/settings.hpp>
-#include <vtx/experiment/training.hpp>
 #include <vtx/io/hash.hpp>
 #include <vtx/media/video.hpp>
 
@@ -31,7 +31,7 @@ struct ExperimentOptions {
   bool json = false;
 };
 
-// "ViT-B/16" gives "vit-b-16": a folder's name, and what --rows is compared by.
+// "ViT-B/16" gives "vit-b-16": a folder's name.
 VTX_INLINE std::string row_slug(std::string_view name) {
   std::string slug;
   for (const unsigned char letter : name) {
@@ -58,7 +58,6 @@ VTX_INLINE std::string describe_rows(const TableOptions& table, const std::vecto
 VTX_INLINE ExperimentOptions parse_experiment(const std::string& program, Arguments arguments,
                                               const TableOptions& table, const std::vector<Row>& rows) {
   ExperimentOptions options;
-  std::optional<std::string> freeze, epochs;
   CommandLine line(program + " [OPTIONS]", describe_rows(table, rows));
   if (table.default_data == nullptr) {
     line.required("data", options.data.folder, "Dataset folder");
@@ -72,8 +71,8 @@ VTX_INLINE ExperimentOptions parse_experiment(const std::string& program, Argume
       .option("visual", options.visual, "Visual tower: a hub name or a folder")
       .option("text", options.text, "Text tower: a hub name or a folder")
       .option("rows", options.rows, "Run only these rows, separated by commas")
-      .option("freeze", freeze, "Towers that stay as pretrained: none, visual or both")
-      .option("epochs", epochs, "Epochs of training")
+      .shorthand("freeze", options.assignments, "Towers that stay as pretrained: none, visual or both")
+      .shorthand("epochs", options.assignments, "Epochs of training")
       .option("set", options.assignments, "KEY=VALUE changes a setting; may be repeated")
       .option("seed", options.seed, "Seed of all random draws");
   if (std::ranges::any_of(rows, &Row::takes_sources)) {
@@ -85,8 +84,6 @@ VTX_INLINE ExperimentOptions parse_experiment(const std::string& program, Argume
   }
   options.runtime.add_to(line);
   line.config_file().flag("json", options.json, "Print the results as JSON").parse(arguments);
-  if (freeze) options.assignments.push_back("freeze=" + *freeze);
-  if (epochs) options.assignments.push_back("epochs=" + *epochs);
   return options;
 }
 
@@ -100,9 +97,10 @@ VTX_INLINE void refuse_tower_choice(const std::vector<Row>& rows, std::string Ro
 }
 
 VTX_INLINE void choose_rows(std::vector<Row>& rows, const std::string& list) {
+  const auto letters = [](std::string_view name) { return boost::erase_all_copy(row_slug(name), "-"); };
   std::vector<std::string> slugs, wanted;
   for (const Row& each : rows) {
-    const std::string slug = row_slug(each.name);
+    const std::string slug = letters(each.name);
     if (slug.empty() || std::ranges::contains(slugs, slug))
       throw Error("the row '{}' needs a name of its own", each.name);
     slugs.push_back(slug);
@@ -110,12 +108,12 @@ VTX_INLINE void choose_rows(std::vector<Row>& rows, const std::string& list) {
   if (list.empty()) return;
   boost::split(wanted, list, boost::is_any_of(","));
   for (std::string& name : wanted) {
-    name = row_slug(name);
+    name = letters(name);
     if (!std::ranges::contains(slugs, name)) {
       throw UsageError("there is no row '{}'{}\n--help lists the rows", name, suggestion(name, slugs));
     }
   }
-  std::erase_if(rows, [&](const Row& each) { return !std::ranges::contains(wanted, row_slug(each.name)); });
+  std::erase_if(rows, [&](const Row& each) { return !std::ranges::contains(wanted, letters(each.name)); });
 }
 
 // An edit to the program or to a video also makes a checkpoint unfit to resume.
@@ -161,19 +159,22 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
   }
   problems.throw_if_any("This run");
   log_line(describe_dataset(dataset));
+  if (dataset[Split::validation].size() == 1 || dataset[Split::test].size() == 1) {
+    note("warning: a split has a single clip, so its scores say nothing about the model");
+  }
 
   JsonObject run{{"program", program},       {"dataset", dataset_summary(dataset)},
                  {"seed", options.seed},     {"precision", name_of(runtime.precision)},
                  {"visual", options.visual}, {"text", options.text}};
   const std::string identity = detail::inputs_identity(dataset) + format_json(run);
   const Path folder = claim_output_folder(options.out, program);
-  const Path shared_folder = folder / std::format("shared-{:.8}", fingerprint(identity));
+  const Path checkpoint_folder = folder / std::format("checkpoints-{:.8}", fingerprint(identity));
   std::vector<RowResult> results;
   std::vector<Published> published;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     note("== {}", rows[i].name);
     contexts[i].folder = folder / detail::row_slug(rows[i].name);
-    contexts[i].shared_folder = shared_folder;
+    contexts[i].checkpoint_folder = checkpoint_folder;
     contexts[i].identity = fingerprint(identity + format_json(rows[i].settings));
     RowResult& result = results.emplace_back(rows[i].run(contexts[i]));
     result.name = rows[i].name;
@@ -192,8 +193,7 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
     for (const auto& line : lines)
       (options.json ? std::cerr : std::cout) << (line.starts_with(' ') ? "" : "\n") << line << '\n';
   }
-  for (const RowContext& context : contexts) std::filesystem::remove(checkpoint_path(context));
-  std::filesystem::remove_all(shared_folder);
+  std::filesystem::remove_all(checkpoint_folder);
 }
 
 }  // namespace vtx

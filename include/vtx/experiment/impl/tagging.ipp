@@ -68,7 +68,7 @@ VTX_INLINE std::shared_ptr<ConceptTagger> fit_tagger(const RowContext& context,
                                 .max_gradient_norm = std::numeric_limits<double>::infinity(),
                                 .schedule = exponential_decay(1, 1),
                                 .selection = select_by("loss"),
-                                .checkpoint = shared_checkpoint_path(context, identity),
+                                .checkpoint = checkpoint_path(context, identity),
                                 .identity = identity,
                                 .checkpoint_gap_s = 20,
                                 .patience = 50});

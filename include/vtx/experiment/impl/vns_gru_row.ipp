@@ -111,7 +111,15 @@ class VnsGruRun {
     for (const Sample& sample : context_.dataset[Split::train]) {
       std::ranges::copy(sample.captions, std::back_inserter(captions));
     }
-    return Vocabulary(words_by_frequency(captions, options_.min_count));
+    auto words = words_by_frequency(captions, options_.min_count);
+    if (words.empty()) {
+      note(
+          "warning: no training word occurs min_count = {} times, so all are kept. Captioning needs more "
+          "captions, with spaces between words",
+          options_.min_count);
+      words = words_by_frequency(captions, 1);
+    }
+    return Vocabulary(std::move(words));
   }
 
   std::array<PooledFeatures, 3> extract(const VideoFeatures& features) const {

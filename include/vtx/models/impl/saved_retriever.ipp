@@ -35,6 +35,7 @@ VTX_INLINE void save_retriever(const Retriever& model, const Path& folder) {
   write_model_description(folder, "retrieval",
                           {{"visual", parts.visual->save_to(folder, "visual")},
                            {"text", parts.text->save_to(folder, "text")},
+                           {"language", model.language},
                            {"frames", parts.frames.name},
                            {"temporal", parts.temporal.kind},
                            {"similarity", parts.similarity.kind},
@@ -63,6 +64,7 @@ VTX_INLINE std::shared_ptr<Retriever> load_retriever(const Path& folder, Runtime
             .projection_width =
                 projects ? families::read_size(description, "projection_width", 0, 1 << 13) : 0},
         Random{0});
+    model->language = member<std::string>(description, "language");
     const Path head = folder / "head.safetensors";
     restore(state_of(model->head()), read_tensors(head).tensors, head.string());
     return model;

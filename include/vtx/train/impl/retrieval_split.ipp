@@ -12,8 +12,8 @@
 namespace vtx {
 
 VTX_INLINE RetrievalSplit::RetrievalSplit(const Retriever& model, std::span<const Sample> samples,
-                                          const TensorCache& cache, std::uint64_t seed, Problems& problems)
-    : model_(model), source_{model.parts().frames, cache, seed} {
+                                          const TensorCache& cache, Problems& problems)
+    : model_(model), source_{model.parts().frames, cache} {
   std::vector<std::string> captions;
   for (const Sample& sample : samples) {
     first_caption_.push_back(std::ssize(captions));
@@ -40,27 +40,61 @@ VTX_INLINE RetrievalSplit::RetrievalSplit(const Retriever& model, std::span<cons
   }
 }
 
+VTX_INLINE at::Tensor RetrievalSplit::pixels_of(std::int64_t clip) const {
+  const VisualTower& tower = *model_.parts().visual;
+  return source_.pixels(clips_[clip], tower.preprocessing.resize).to(tower.runtime.device);
+}
+
 VTX_INLINE Ragged RetrievalSplit::frame_features(std::span<const std::int64_t> clips) const {
   if (frames_.rows.defined()) return frames_.select(clips);
-  const VisualTower& tower = *model_.parts().visual;
-  std::vector<at::Tensor> frames;
-  for (const std::int64_t clip : clips)
-    frames.push_back(source_.pixels(clips_[clip], tower.preprocessing.resize));
-  const Ragged pixels = Ragged::of(frames);
-  return pixels.with(tower.forward(pixels.rows.to(tower.runtime.device)));
+  std::vector<at::Tensor> frames(clips.size());
+  infer_in_parallel(std::ssize(clips),
+                    [&](std::int64_t i) { frames[i] = model_.parts().visual->forward(pixels_of(clips[i])); });
+  Ragged features = Ragged::of(frames);
+  features.rows.requires_grad_();
+  return features;
 }
 
 VTX_INLINE Encoded RetrievalSplit::text_features(std::span<const std::int64_t> captions) const {
-  return texts_.whole.defined() ? texts_.select(captions)
-                                : model_.parts().text->forward(token_ids_.select(captions));
+  if (texts_.whole.defined()) return texts_.select(captions);
+  const at::NoGradGuard no_gradients;
+  const Encoded features = model_.parts().text->forward(token_ids_.select(captions));
+  return {features.whole.detach().requires_grad_(),
+          features.parts.with(features.parts.rows.detach().requires_grad_())};
+}
+
+VTX_INLINE void RetrievalSplit::back_propagate(std::span<const std::int64_t> clips,
+                                               const Ragged& features) const {
+  if (!features.rows.grad().defined()) return;
+  const Ragged gradients = features.with(features.rows.grad());
+  for (std::int64_t i = 0; i < std::ssize(clips); ++i) {
+    model_.parts().visual->forward(pixels_of(clips[i])).backward(gradients.slice(i, i + 1).rows);
+  }
+}
+
+VTX_INLINE void RetrievalSplit::back_propagate(std::span<const std::int64_t> captions,
+                                               const Encoded& features) const {
+  if (texts_.whole.defined()) return;
+  // A similarity may read only the sentences or only the tokens.
+  const auto gradient = [](const at::Tensor& leaf) {
+    return leaf.grad().defined() ? leaf.grad() : at::zeros_like(leaf);
+  };
+  const Encoded gradients{gradient(features.whole), features.parts.with(gradient(features.parts.rows))};
+  constexpr std::int64_t chunk = 128;
+  for (std::int64_t first = 0; first < gradients.size(); first += chunk) {
+    const std::int64_t last = std::min(first + chunk, gradients.size());
+    const Encoded own = gradients.slice(first, last);
+    const Encoded again =
+        model_.parts().text->forward(token_ids_.select(captions.subspan(first, last - first)));
+    ((again.whole * own.whole).sum() + (again.parts.rows * own.parts.rows).sum()).backward();
+  }
 }
 
 VTX_INLINE xt::xtensor<float, 2> RetrievalSplit::scores() const {
   const at::NoGradGuard no_gradients;
   const auto clip_count = std::ssize(clips_), caption_count = std::ssize(clip_of_caption_);
-  std::vector<at::Tensor> frames(clip_count);
-  infer_in_parallel(clip_count, [&](std::int64_t clip) { frames[clip] = frame_features({&clip, 1}).rows; });
-  const Encoded clips = model_.embed_clips(Ragged::of(frames));
+  const Encoded clips =
+      model_.embed_clips(frame_features(ranges::to_vector(ranges::views::indices(clip_count))));
 
   auto all = xt::xtensor<float, 2>::from_shape({clip_of_caption_.size(), clips_.size()});
   const at::Tensor target = at::from_blob(all.data(), {caption_count, clip_count});

@@ -12,7 +12,7 @@ at::Tensor spread_rows(std::int64_t count, std::int64_t most, Features features)
   std::vector<at::Tensor> rows(std::min(count, most));
   infer_in_parallel(std::ssize(rows),
                     [&](std::int64_t i) { rows[i] = features(i * count / std::ssize(rows)); });
-  return at::cat(rows);
+  return at::cat(rows).detach();
 }
 
 VTX_INLINE std::vector<Random> sample_keys(Random random, std::span<const std::int64_t> samples) {
@@ -52,11 +52,14 @@ VTX_INLINE double RetrievalTask::backward(std::int64_t batch, Random random) {
   }
   const auto text_keys = detail::sample_keys(random.fork("texts"), captions);
   const auto clip_keys = detail::sample_keys(random.fork("clips"), clips);
-  const at::Tensor logits =
-      model_.logits(model_.embed_texts(train_.text_features(captions), {objective_.dropout, text_keys}),
-                    model_.embed_clips(train_.frame_features(clips), {objective_.dropout, clip_keys}));
+  const Encoded texts = train_.text_features(captions);
+  const Ragged frames = train_.frame_features(clips);
+  const at::Tensor logits = model_.logits(model_.embed_texts(texts, {objective_.dropout, text_keys}),
+                                          model_.embed_clips(frames, {objective_.dropout, clip_keys}));
   const at::Tensor loss = objective_.loss(logits, index_tensor(owners, logits));
   loss.backward();
+  train_.back_propagate(captions, texts);
+  train_.back_propagate(clips, frames);
   return loss.item<double>();
 }
 

@@ -13,7 +13,7 @@ VTX_INLINE Selection select_by(std::string metric) {
   return [metric = std::move(metric), lowest](std::span<const EpochRecord> history, int best) {
     const auto last = member<double>(history.back().validation, metric);
     const auto so_far = member<double>(history[best].validation, metric);
-    return lowest ? last < so_far : last > so_far;
+    return lowest ? last <= so_far : last >= so_far;
   };
 }
 

@@ -1,0 +1,34 @@
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include <vtx/models/saved_retriever.hpp>
+
+#include "support/files.hpp"
+#include "support/tensors.hpp"
+
+using Catch::Matchers::ContainsSubstring;
+using namespace vtx;
+
+TEST_CASE("A model of format version 1 gives the scores that it gave when it was saved") {
+  const auto model = load_retriever(test::fixture("formats/retriever-1"), {});
+  const at::NoGradGuard no_gradients;
+  const at::Tensor pixels = at::arange(2 * 24 * 24 * 3).remainder(251).to(at::kByte).view({2, 24, 24, 3});
+  const TextTower& text = *model->parts().text;
+  const std::vector<std::string> queries{"lingkaran merah", "tiga bintang biru"};
+  const at::Tensor scores =
+      model->scores(model->embed_texts(text.forward(text.tokenize(queries, 16))),
+                    model->embed_clips({model->parts().visual->forward(pixels), {0, 2}}));
+  CHECK(test::distance(scores.flatten(), at::tensor({0.238302F, 0.520672F})) < 1e-4);
+}
+
+TEST_CASE("A model from a later release, or with tensors missing, is refused") {
+  const test::TemporaryFolder folder;
+  std::filesystem::copy(test::fixture("formats/retriever-1"), folder.path(),
+                        std::filesystem::copy_options::recursive);
+  TensorFile head = read_tensors(folder / "head.safetensors");
+  head.tensors.erase("similarity.local");
+  write_tensors(folder / "head.safetensors", head);
+  CHECK_THROWS_WITH(load_retriever(folder.path(), {}), ContainsSubstring("similarity.local is missing"));
+  folder.write("model.json", R"({"format": "vtx-model", "version": 99})");
+  CHECK_THROWS_WITH(load_retriever(folder.path(), {}), ContainsSubstring("version 99"));
+}
