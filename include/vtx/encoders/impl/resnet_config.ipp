@@ -128,7 +128,7 @@ VTX_INLINE Preprocessing read_timm_preprocessing(const Json& settings) {
 }
 
 VTX_INLINE ResNetConfig read_timm_resnet(const Json& config) {
-  const TimmResNet& named = find_timm_resnet(member<std::string>(config, "architecture"));
+  const TimmResNet named = find_timm_resnet(member<std::string>(config, "architecture"));
   const Json arguments = member_or(config, "model_args", JsonObject());
   for (const auto& argument : arguments.get_object()) {
     constexpr auto understood =
