@@ -24,7 +24,8 @@ TEST_CASE("The schedule is the paper's on its set, and scales for smaller ones")
   CHECK(scaled(48'774) == "128 0.0003 1000");
   CHECK(scaled(500'000) == "128 0.0003 1000");
   CHECK(scaled(24'387) == "128 0.0006 500");
-  CHECK(scaled(6'097) == "64 0.0012 250");
+  CHECK(scaled(12'000) == "128 0.0012 246");
+  CHECK(scaled(6'000) == "64 0.0012 246");
   CHECK(scaled(488) == "16 0.0012 80");
   CHECK(scaled(488, {.schedule_captions = 0}) == "128 0.0003 1000");
 }

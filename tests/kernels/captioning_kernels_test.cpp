@@ -43,6 +43,9 @@ TEST_CASE("The row product and its gradients equal the plain ones") {
   const at::Tensor x = random_leaf({rows, in});
   const at::Tensor weight = transposed ? random_leaf({out, in}).t() : random_leaf({in, out});
   check_with_gradients(kernels::row_product(x, weight, dtype), x.mm(weight), {x, weight}, dtype);
+  const at::Tensor mask = (at::rand({rows, in}) < 0.5) * 2.0;
+  check_with_gradients(kernels::row_product(x, weight, dtype, mask), (x * mask).mm(weight), {x, weight},
+                       dtype);
 }
 
 TEST_CASE("The fused cross-entropy and its gradient equal the plain ones") {

@@ -41,8 +41,8 @@ struct ScaledSchedule {
 };
 
 /// A set that is n times smaller than `schedule_captions` has n times fewer updates in an epoch. So the rate
-/// is multiplied by n, up to 4; beyond that the batch shrinks instead, down to 16; and the rate decays by as
-/// much in an epoch as it would on the full set. Larger sets keep the schedule as it is.
+/// is multiplied by n, up to 4; each further factor of two halves the batch, down to 16; and the rate decays
+/// by as much in an epoch as it would on the full set. Larger sets keep the schedule as it is.
 ScaledSchedule scale_schedule(const VnsGruOptions& options, std::int64_t training_captions);
 
 /// The towers that a VnsGru names.

@@ -47,10 +47,10 @@ void share_out(std::int64_t count, const Work& work) {
 /// Calls `work(first, count)` on equal blocks of about `most` rows or fewer, as many for each thread.
 template <class Work>
 void share_rows(std::int64_t rows, std::int64_t most, const Work& work) {
-  const std::int64_t blocks = round_up(divide_up(rows, most), at::get_num_threads());
-  const std::int64_t size = round_up(divide_up(rows, blocks), panel_rows);
-  share_out(divide_up(rows, size),
-            [&](std::int64_t block) { work(block * size, std::min(size, rows - block * size)); });
+  const std::int64_t tiles = divide_up(rows, panel_rows);
+  const std::int64_t blocks = std::min(tiles, round_up(divide_up(rows, most), at::get_num_threads()));
+  const auto start = [&](std::int64_t block) { return std::min(rows, block * tiles / blocks * panel_rows); };
+  share_out(blocks, [&](std::int64_t block) { work(start(block), start(block + 1) - start(block)); });
 }
 
 /// One row of an operand, of fp32 or bf16 `values`, times `scales` if there are any. A source is a callable
@@ -76,13 +76,25 @@ struct SourceRow {
   }
 };
 
-/// The source of an fp32 matrix with any strides, from a column on.
-inline auto rows_of(const at::Tensor& matrix, std::int64_t column = 0) {
-  return [first = matrix.const_data_ptr<float>() + column * matrix.stride(1), down = matrix.stride(0),
-          across = matrix.stride(1)](std::int64_t row) {
-    return SourceRow<float>{first + row * down, nullptr, across};
-  };
-}
+/// The source of an fp32 matrix with any strides. With `scales` of its shape, both must be contiguous.
+class MatrixSource {
+ public:
+  explicit MatrixSource(const at::Tensor& matrix, const at::Tensor& scales = {})
+      : first_{matrix.const_data_ptr<float>(), scales.defined() ? scales.const_data_ptr<float>() : nullptr,
+               matrix.stride(1)},
+        row_stride_(matrix.stride(0)) {}
+
+  /// From a column on.
+  SourceRow<float> operator()(std::int64_t row, std::int64_t column = 0) const {
+    const std::int64_t offset = row * row_stride_ + column * first_.stride;
+    return {first_.values + offset, first_.scales == nullptr ? nullptr : first_.scales + offset,
+            first_.stride};
+  }
+
+ private:
+  SourceRow<float> first_;
+  std::int64_t row_stride_;
+};
 
 /// A left operand. If the depth is odd, each bf16 row must go on with one finite value.
 template <class T>
@@ -116,7 +128,7 @@ class Panels {
       for (std::int64_t row = first * group; row < last * group; row += group) pack_group(row, source);
     });
   }
-  explicit Panels(const at::Tensor& matrix) : Panels(matrix.size(0), matrix.size(1), rows_of(matrix)) {}
+  explicit Panels(const at::Tensor& matrix) : Panels(matrix.size(0), matrix.size(1), MatrixSource(matrix)) {}
 
   /// out [rows, columns] = left [rows, depth] · this, on the calling thread.
   void multiply(const Left<T>& left, std::int64_t rows, const Target& out) const {
@@ -229,14 +241,12 @@ class Panels {
   T* values_ = nullptr;
 };
 
-/// Rows `first` to `first + count` of an fp32 matrix, as a left operand.
+/// Rows `first` to `first + count` of a matrix, as a left operand.
 template <class T>
 class LeftRows {
  public:
-  LeftRows(const at::Tensor& matrix, std::int64_t first, std::int64_t count)
-      : stride_(round_up(matrix.size(1), lanes)), storage_(buffer_of<T>(count * stride_)) {
-    const auto source = rows_of(matrix);
-    const std::int64_t width = matrix.size(1);
+  LeftRows(const MatrixSource& source, std::int64_t width, std::int64_t first, std::int64_t count)
+      : stride_(round_up(width, lanes)), storage_(buffer_of<T>(count * stride_)) {
     T* to = data<T>(storage_);
     for (std::int64_t row = first; row < first + count; ++row) {
       const SourceRow<float> own = source(row);

@@ -43,7 +43,7 @@ class VnsGruNetwork : public CaptionNetwork {
   kernels::GruContext context_of(std::size_t layer, const ClipStreams& clips, KeyedDropout dropout) const;
   at::Tensor first_input(const ClipStreams& clips) const;
   at::Tensor word_input(const at::Tensor& tokens) const;
-  at::Tensor query(const at::Tensor& state) const;
+  at::Tensor query(const at::Tensor& state, const at::Tensor& mask = {}) const;
 
   VnsGruShape shape_;
   at::ScalarType dtype_;

@@ -19,10 +19,8 @@ struct KeyedDropout {
   double rate = 0;
   std::span<const Random> keys = {};
 
-  /// fp32 [samples, width], for the place in the network that is numbered `site`.
-  at::Tensor mask(std::int64_t samples, std::int64_t width, std::uint64_t site) const;
-  /// x is [samples, width].
-  at::Tensor operator()(const at::Tensor& x, std::uint64_t site) const;
+  /// fp32 [samples, width], for the place in the network that is numbered `site`. Undefined at rate 0.
+  at::Tensor mask(std::int64_t width, std::uint64_t site) const;
 };
 
 }  // namespace vtx

@@ -191,7 +191,8 @@ VTX_INLINE ScaledSchedule scale_schedule(const VnsGruOptions& options, std::int6
   const double smaller =
       std::max(1.0, static_cast<double>(options.schedule_captions) / static_cast<double>(training_captions));
   const double rate_gain = std::min(smaller, most_rate_gain);
-  const int batch_size = std::max(static_cast<int>(std::lround(options.batch_size * rate_gain / smaller)),
+  const double halvings = std::floor(std::log2(smaller / rate_gain));
+  const int batch_size = std::max(static_cast<int>(options.batch_size / std::exp2(halvings)),
                                   std::min(options.batch_size, least_batch));
   return {batch_size, options.learning_rate * rate_gain,
           decay_updates / smaller * options.batch_size / batch_size};

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <vector>
 
 #include <ATen/ops/cross_entropy_loss.h>
@@ -37,7 +38,7 @@ class PackedWords : public WordTable::Packed {
 
   void logits(const at::Tensor& queries, const at::Tensor& out) const override {
     share_rows(queries.size(0), most_rows, [&](std::int64_t first, std::int64_t count) {
-      const LeftRows<T> rows(queries, first, count);
+      const LeftRows<T> rows(MatrixSource(queries), width_, first, count);
       for (const Block& block : blocks_) {
         block.scoring.multiply(rows.left(), count, {data<float>(out) + first * words_ + block.first, words_});
       }
@@ -47,8 +48,8 @@ class PackedWords : public WordTable::Packed {
   void cross_entropy(const at::Tensor& queries, const std::int64_t* targets, float* losses,
                      float* slopes) const override {
     share_rows(queries.size(0), most_rows, [&](std::int64_t first, std::int64_t count) {
-      cross_entropy_of(LeftRows<T>(queries, first, count).left(), count, targets + first, losses + first,
-                       slopes + first * width_);
+      cross_entropy_of(LeftRows<T>(MatrixSource(queries), width_, first, count).left(), count,
+                       targets + first, losses + first, slopes + first * width_);
     });
   }
 
@@ -84,7 +85,7 @@ class PackedWords : public WordTable::Packed {
       }
       block.mixing.multiply({weights, block_words}, rows, {slopes, width_, /*accumulate=*/true});
     }
-    const auto vectors = rows_of(vectors_);
+    const MatrixSource vectors(vectors_);
     for (std::int64_t row = 0; row < rows; ++row) {
       const auto [largest, total, target] = softmaxes[row];
       losses[row] = std::log(total) + (largest - target);
@@ -112,11 +113,26 @@ class PackedWords : public WordTable::Packed {
     largest = hn::Set(floats, softmax.largest);
     Floats total = hn::Zero(floats);
     for (std::int64_t i = 0; i < block_words; i += lanes) {
-      const Floats weight = exp_of_negative(hn::Sub(load(scores + i), largest));
+      const Floats weight = exp_of(hn::Sub(load(scores + i), largest));
       total = hn::Add(total, weight);
       store(weight, weights + i);
     }
     softmax.total += hn::ReduceSum(floats, total);
+  }
+
+  // eˣ for x ≤ 0. A cubic for 2^f on [-1/2, 1/2] is good to 2e-4, a twentieth of bf16's rounding. Adding
+  // `shift` rounds the power and leaves its biased exponent in the low bits.
+  static HWY_INLINE Floats exp_of(Floats x) {
+    if constexpr (std::is_same_v<T, float>) return exp_of_negative(x);
+    const Floats log2_e = hn::Set(floats, std::numbers::log2e_v<float>),
+                 shift = hn::Set(floats, 0x1.8p23F + 127);
+    x = hn::Max(hn::Set(floats, -86), x);
+    const Floats shifted = hn::MulAdd(x, log2_e, shift), f = hn::MulSub(x, log2_e, hn::Sub(shifted, shift));
+    Floats series = hn::Set(floats, 0.0550089F);
+    for (const float term : {0.2422110F, 0.6932829F, 1.0F})
+      series = hn::MulAdd(series, f, hn::Set(floats, term));
+    const hn::ScalableTag<std::uint32_t> bits;
+    return hn::Mul(series, hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(bits, shifted))));
   }
 
   // As the products read it, so that a certain prediction has no gradient.

@@ -24,7 +24,8 @@ VTX_INLINE ConceptTagger::ConceptTagger(std::int64_t width, Description descript
 VTX_INLINE at::Tensor ConceptTagger::probabilities(const at::Tensor& features, KeyedDropout dropout) const {
   at::Tensor x = scaling_->forward(features);
   for (std::size_t i = 0; i < weights_.size(); ++i) {
-    x = kernels::row_product(dropout(i == 0 ? x : x.relu(), i), weights_[i], dtype_) + biases_[i];
+    x = kernels::row_product(i == 0 ? x : x.relu(), weights_[i], dtype_, dropout.mask(x.size(1), i)) +
+        biases_[i];
   }
   // ATen rounds a sigmoid by its place in the batch; in double precision that does not reach the result.
   return x.to(at::kDouble).sigmoid().to(at::kFloat);

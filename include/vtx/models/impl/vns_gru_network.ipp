@@ -82,13 +82,17 @@ VTX_INLINE kernels::GruContext VnsGruNetwork::context_of(std::size_t layer, cons
   std::vector<at::Tensor> factors(6), video;
   for (std::size_t g = 0; g < 3; ++g) {
     const Gate& gate = layers_[layer].gates[g];
-    const auto parts = kernels::row_product(dropout(semantic, site++), gate.semantic, dtype_).chunk(3, 1);
+    const auto parts =
+        kernels::row_product(semantic, gate.semantic, dtype_, dropout.mask(shape_.semantic, site++))
+            .chunk(3, 1);
     factors[g] = parts[0];
     factors[3 + g] = parts[1];
-    const at::Tensor low = kernels::row_product(dropout(visual, site++), gate.video_down, dtype_);
+    const at::Tensor low =
+        kernels::row_product(visual, gate.video_down, dtype_, dropout.mask(shape_.visual, site++));
     video.push_back(kernels::row_product(low * parts[2], gate.video_up, dtype_));
   }
-  const at::Tensor masks = dropout.mask(clips.size(), 6 * shape_.hidden, site).to(visual.device());
+  const at::Tensor masks = dropout.rate > 0 ? dropout.mask(6 * shape_.hidden, site).to(visual.device())
+                                            : visual.new_ones({clips.size(), 6 * shape_.hidden});
   return {at::stack(factors, 1), at::stack(video, 1), masks.unflatten(1, {6, shape_.hidden})};
 }
 
@@ -100,8 +104,8 @@ VTX_INLINE at::Tensor VnsGruNetwork::word_input(const at::Tensor& tokens) const 
   return kernels::row_product(vectors_.index_select(0, tokens), from_word_, dtype_);
 }
 
-VTX_INLINE at::Tensor VnsGruNetwork::query(const at::Tensor& state) const {
-  return kernels::row_product(state, from_word_.t(), dtype_);
+VTX_INLINE at::Tensor VnsGruNetwork::query(const at::Tensor& state, const at::Tensor& mask) const {
+  return kernels::row_product(state, from_word_.t(), dtype_, mask);
 }
 
 VTX_INLINE at::Tensor VnsGruNetwork::token_losses(const ClipStreams& clips, const Ragged& captions,
@@ -113,8 +117,9 @@ VTX_INLINE at::Tensor VnsGruNetwork::token_losses(const ClipStreams& clips, cons
     x = kernels::semantic_gru(captions.with(x), no_state, context_of(layer, clips, dropout),
                               layers_[layer].cell, dtype_);
   }
-  const at::Tensor mask = dropout.mask(clips.size(), shape_.hidden, 0).to(x.device());
-  return table_.cross_entropy(query(x * mask.index_select(0, captions.owners())), captions.rows);
+  at::Tensor mask = dropout.mask(shape_.hidden, 0);
+  if (mask.defined()) mask = mask.to(x.device()).index_select(0, captions.owners());
+  return table_.cross_entropy(query(x, mask), captions.rows);
 }
 
 VTX_INLINE std::unique_ptr<StepDecoder> VnsGruNetwork::start(const ClipStreams& clips) const {

@@ -11,17 +11,12 @@ VTX_INLINE at::Tensor glorot_normal(at::IntArrayRef shape, Random random) {
   return random_normal(shape, random).mul_(std::sqrt(2 / static_cast<double>(fans)));
 }
 
-VTX_INLINE at::Tensor KeyedDropout::mask(std::int64_t samples, std::int64_t width, std::uint64_t site) const {
-  if (rate == 0) return at::ones({samples, width});
-  TORCH_CHECK(std::ssize(keys) == samples, "dropout needs a key for each sample");
+VTX_INLINE at::Tensor KeyedDropout::mask(std::int64_t width, std::uint64_t site) const {
+  if (rate == 0) return {};
   std::vector<Random> own;
   own.reserve(keys.size());
   for (const Random key : keys) own.push_back(key.fork(site));
   return dropout_mask(own, width, rate);
-}
-
-VTX_INLINE at::Tensor KeyedDropout::operator()(const at::Tensor& x, std::uint64_t site) const {
-  return rate == 0 ? x : mask(x.size(0), x.size(1), site).to(x.device()).mul_(x);
 }
 
 }  // namespace vtx
