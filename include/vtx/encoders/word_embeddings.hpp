@@ -14,7 +14,7 @@ namespace vtx {
 at::Tensor word_embeddings(const Vocabulary& vocabulary, const Path& file);
 
 /// The tower's vector of each word alone. They crowd into a narrow cone, so their first `width` principal
-/// components are whitened, and each is then given the length of a GloVe vector.
+/// components are whitened, and all are then given one length.
 at::Tensor word_embeddings(const Vocabulary& vocabulary, const TextTower& tower, const TensorCache& cache,
                            std::int64_t width = 300);
 

@@ -10,7 +10,8 @@
 namespace vtx {
 namespace detail {
 
-inline constexpr double glove_deviation = 0.35;
+// Of each element. Longer vectors start with wilder logits and learn more slowly.
+inline constexpr double tower_word_deviation = 0.2;
 
 // `known` has a row for each word, which is zero if it has no vector.
 VTX_INLINE at::Tensor complete_embeddings(const Vocabulary& vocabulary, const at::Tensor& known,
@@ -61,9 +62,9 @@ VTX_INLINE at::Tensor word_embeddings(const Vocabulary& vocabulary, const TextTo
   const at::Tensor vectors = hit ? hit->at("vectors") : embed_sentences(tower, vocabulary.words());
   if (!hit) cache.put(key, {{"vectors", vectors}});
   const at::Tensor white = detail::whitened_components(vectors, width);
-  const double length = detail::glove_deviation * std::sqrt(static_cast<double>(width));
+  const double length = detail::tower_word_deviation * std::sqrt(static_cast<double>(width));
   return detail::complete_embeddings(vocabulary, white * (length / white.norm(2, 1, true).clamp_min(1e-12)),
-                                     detail::glove_deviation);
+                                     detail::tower_word_deviation);
 }
 
 }  // namespace vtx
