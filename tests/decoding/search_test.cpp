@@ -59,10 +59,10 @@ TEST_CASE("A beam finds the caption that greedy search misses") {
   };
   PrefixDecoder one({0}, rule), two({0}, rule);
   const Hypothesis greedy = greedy_search(one, {}).at(0);
-  CHECK(greedy.tokens == Tokens{1, 0});
+  CHECK(greedy.tokens == Tokens({1, 0}));
   CHECK(std::abs(greedy.log_probability - std::log(0.24)) < 1e-6);
   const auto beams = beam_search(two, {}, 2).at(0);
-  CHECK(beams.at(0).tokens == Tokens{2, 0});
+  CHECK(beams.at(0).tokens == Tokens({2, 0}));
   CHECK(std::abs(beams.at(0).score() - std::log(0.36) / 2) < 1e-6);
   CHECK(beams.at(1).tokens == greedy.tokens);
 }
@@ -90,7 +90,7 @@ TEST_CASE("A beam wider than the choice finds every caption, and ties go to the 
   const auto flat = [](const Tokens& /*prefix*/) { return at::zeros({3}); };
   PrefixDecoder wide({0}, flat), narrow({0}, flat);
   CHECK(beam_search(wide, {.max_tokens = 2}, 50).at(0).size() == 6);
-  CHECK(greedy_search(narrow, {.min_tokens = 2}).at(0).tokens == Tokens{1, 1, 0});
+  CHECK(greedy_search(narrow, {.min_tokens = 2}).at(0).tokens == Tokens({1, 1, 0}));
 }
 
 TEST_CASE("Samples follow the probabilities, the temperature and top-p") {

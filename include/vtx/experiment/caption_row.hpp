@@ -14,13 +14,15 @@
 // What the rows of every captioner share.
 namespace vtx {
 
+namespace detail {
+template <class... Metrics>
+  requires(std::same_as<Metrics, CiderD> || ...)
+void accept_set_with_cider(const CaptionMetricSet<Metrics...>&);
+}  // namespace detail
+
 /// A CaptionMetricSet with CIDEr-D, which training follows.
 template <class T>
-concept CaptionMetrics = requires(const T& set) {
-  []<class... Metrics>(const CaptionMetricSet<Metrics...>&)
-    requires(std::same_as<Metrics, CiderD> || ...)
-  {}(set);
-};
+concept CaptionMetrics = requires(const T& set) { detail::accept_set_with_cider(set); };
 
 /// A captioning recipe's policies other than its model, as values.
 struct CaptionPolicies {

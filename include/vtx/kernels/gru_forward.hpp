@@ -41,7 +41,7 @@ struct GruOrder {
 
   explicit GruOrder(const Ragged& inputs) {
     std::vector<std::int64_t> order(inputs.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::stable_sort(order, std::greater(), [&](std::int64_t i) { return inputs.length(i); });
     for (std::int64_t top = 0; top < inputs.size(); top += bundle_size) {
       auto& steps = bundles.emplace_back();

@@ -95,7 +95,7 @@ VTX_INLINE std::vector<std::int64_t> likeliest_tokens(std::span<const float> sco
 VTX_INLINE std::int64_t draw_token(std::span<const float> scores, const SamplingOptions& options,
                                    Random random) {
   std::vector<std::int64_t> tokens(scores.size());
-  std::iota(tokens.begin(), tokens.end(), 0);
+  std::ranges::iota(tokens, 0);
   if (options.top_p < 1) std::ranges::stable_sort(tokens, std::greater(), [&](auto i) { return scores[i]; });
   const float top = std::ranges::max(scores);
   std::vector<double> sums;

@@ -1,3 +1,4 @@
+#include <ATen/ATen.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include <vtx/kernels/dispatch.hpp>

@@ -1,5 +1,6 @@
 #include <vector>
 
+#include <ATen/ATen.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include <vtx/kernels/dispatch.hpp>

@@ -3,7 +3,7 @@
 #include <numbers>
 #include <vector>
 
-#include <ATen/ops/cross_entropy_loss.h>
+#include <ATen/ATen.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include <vtx/kernels/dispatch.hpp>
@@ -129,7 +129,7 @@ class PackedWords : public WordTable::Packed {
     x = hn::Max(hn::Set(floats, -86), x);
     const Floats shifted = hn::MulAdd(x, log2_e, shift), f = hn::MulSub(x, log2_e, hn::Sub(shifted, shift));
     Floats series = hn::Set(floats, 0.0550089F);
-    for (const float term : {0.2422110F, 0.6932829F, 1.0F})
+    for (const float term : {0.2422110F, std::numbers::ln2_v<float> + 1.357e-4F, 1.0F})
       series = hn::MulAdd(series, f, hn::Set(floats, term));
     const hn::ScalableTag<std::uint32_t> bits;
     return hn::Mul(series, hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(bits, shifted))));

@@ -20,7 +20,7 @@ VTX_INLINE std::vector<std::string> Captioner::caption(const ClipStreams& clips)
   std::vector<std::string> captions;
   for (std::int64_t first = 0; first < clips.size(); first += batch_clips) {
     std::vector<std::int64_t> batch(std::min(batch_clips, clips.size() - first));
-    std::iota(batch.begin(), batch.end(), first);
+    std::ranges::iota(batch, first);
     for (const auto& found : beam_search(*network().start(clips.select(batch)), rules, beams)) {
       captions.push_back(text_of(found.front().tokens));
     }

@@ -43,7 +43,7 @@ VTX_INLINE std::int64_t TaggerTask::batches_in(int /*epoch*/) const {
 }
 
 VTX_INLINE void TaggerTask::begin_epoch(int /*epoch*/, Random random) {
-  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::iota(order_, 0);
   random.shuffle(order_);
 }
 
