@@ -1,5 +1,5 @@
 name: vtx
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   # Required
   - libtorch=2.14.*=cpu_mkl*
@@ -13,6 +13,7 @@ dependencies:
   - libutf8proc
   - onednn=3.*=omp*
   - libhwy>=1.3
+  - hdf5
   - libzip
   - zlib
   # Toolchain: clang-tidy must have the compiler's major version

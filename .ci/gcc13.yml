@@ -1,4 +1,4 @@
 name: vtx-gcc13
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - gxx=13

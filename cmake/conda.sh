@@ -20,7 +20,7 @@ conda_environment() {
     fi
     echo "Creating the $1 environment in $prefix" >&2
     rm -rf "$prefix"
-    "$manager" env create --yes --quiet --prefix "$prefix" --file "$2" >&2 && touch "$prefix/.complete"
+    CONDA_CHANNEL_PRIORITY=strict "$manager" env create --yes --quiet --prefix "$prefix" --file "$2" >&2 && touch "$prefix/.complete"
   ) 9>"$prefix.lock" || return
   echo "$prefix"
 }

@@ -1,5 +1,5 @@
 name: vtx-peers
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.12
   - pytorch=*=cpu_mkl*
