@@ -16,6 +16,7 @@ VTX_INLINE bool is_rank_metric(std::string_view key) {
 }
 
 VTX_INLINE std::string metric_heading(std::string key) {
+  if (key == "ter") return "TER";
   using Rule = std::pair<const char*, const char*>;
   for (const auto& [part, shown] :
        {Rule{"_median_rank", " MdR"}, Rule{"_mean_rank", " MnR"}, Rule{"2v_r", "2v R@"},
