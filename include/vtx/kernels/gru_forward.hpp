@@ -11,8 +11,9 @@
 #include <span>
 #include <vector>
 
+#include <vtx/kernels/gru_inputs.hpp>
 #include <vtx/kernels/panels.hpp>
-#include <vtx/kernels/semantic_gru.hpp>
+#include <vtx/kernels/ragged.hpp>
 
 namespace vtx::kernels::simd {
 
