@@ -43,7 +43,7 @@ function(vtx_expect_compile_error mistake message)
   set_tests_properties(mistake_${mistake} PROPERTIES RESOURCE_LOCK build PASS_REGULAR_EXPRESSION "error: [^\n]*${message}"
                        FAIL_REGULAR_EXPRESSION "[0-9] errors generated")
 endfunction()
-vtx_expect_compile_error(SwappedTowers "Towers takes a visual tower and then a text tower")
+vtx_expect_compile_error(SwappedTowers "DualEncoder takes a visual and a text tower first")
 vtx_expect_compile_error(BareSimilarity "a retrieval recipe needs a loss")
 vtx_expect_compile_error(BareSchedule "a captioning recipe needs a loss")
 vtx_expect_compile_error(WrongTemporal "DualEncoder takes a temporal encoder second")

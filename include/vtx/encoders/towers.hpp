@@ -75,11 +75,12 @@ struct XlmRoberta : Pretrained<AnyText, {768, 12, 12}> {
 
 template <class VisualType, class TextType>
 struct Towers {
-  static_assert(VisualTowerPolicy<VisualType> && TextTowerPolicy<TextType>,
-                "Towers takes a visual tower and then a text tower, as in Towers<ViTB16, MultilingualBert>");
   using Visual = VisualType;
   using Text = TextType;
 };
+
+template <class T>
+concept TowerPair = VisualTowerPolicy<typename T::Visual> && TextTowerPolicy<typename T::Text>;
 
 namespace clip {
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include <vtx/encoders/towers.hpp>
 #include <vtx/experiment/row.hpp>
 #include <vtx/losses/contrastive.hpp>
 #include <vtx/metrics/retrieval.hpp>
@@ -49,7 +50,12 @@ template <>
 struct RowBuilder<Retriever> {
   template <class Recipe>
   static Row build(std::string name) {
-    if constexpr (!requires { requires RetrievalLoss<typename Recipe::Loss>; }) {
+    if constexpr (!TowerPair<typename Recipe::Model::Towers>) {
+      static_assert(false,
+                    "DualEncoder takes a visual and a text tower first, as in Towers<ViTB16, XlmRoberta>");
+    } else if constexpr (!TemporalPolicy<typename Recipe::Model::Temporal>) {
+      static_assert(false, "DualEncoder takes a temporal encoder second, such as MeanPool");
+    } else if constexpr (!requires { requires RetrievalLoss<typename Recipe::Loss>; }) {
       static_assert(false, "a retrieval recipe needs a loss, as in `using Loss = Contrastive<MultiGrained>`");
     } else if constexpr (!requires { requires FrameSampler<typename Recipe::Frames>; }) {
       static_assert(false,

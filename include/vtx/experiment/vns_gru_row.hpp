@@ -59,12 +59,17 @@ struct RowBuilder<VnsGruCaptioner> {
   template <class Recipe>
   static Row build(std::string name) {
     using Model = Recipe::Model;
-    VnsGruOptions defaults;
-    if constexpr (requires { Recipe::options; }) defaults = Recipe::options;
-    defaults.keywords = Model::keywords;
-    return vns_gru_row(std::move(name),
-                       {Model::Visual::checkpoint, Model::Text::checkpoint, Model::Text::load},
-                       CaptionPolicies::of<Recipe>(), defaults);
+    if constexpr (!TowerPair<Model>) {
+      static_assert(false,
+                    "VnsGru takes a visual tower first and any text tower third, as in VnsGru<ViTB16, …>");
+    } else {
+      VnsGruOptions defaults;
+      if constexpr (requires { Recipe::options; }) defaults = Recipe::options;
+      defaults.keywords = Model::keywords;
+      return vns_gru_row(std::move(name),
+                         {Model::Visual::checkpoint, Model::Text::checkpoint, Model::Text::load},
+                         CaptionPolicies::of<Recipe>(), defaults);
+    }
   }
 };
 

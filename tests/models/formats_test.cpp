@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <vtx/models/saved_captioner.hpp>
 #include <vtx/models/saved_retriever.hpp>
 
 #include "support/files.hpp"
@@ -9,7 +10,7 @@
 using Catch::Matchers::ContainsSubstring;
 using namespace vtx;
 
-TEST_CASE("A model of format version 1 gives the scores that it gave when it was saved") {
+TEST_CASE("A retriever of format version 1 gives the scores that it gave when it was saved") {
   const auto model = load_retriever(test::fixture("formats/retriever-1"), {});
   const at::NoGradGuard no_gradients;
   const at::Tensor pixels = at::arange(2 * 24 * 24 * 3).remainder(251).to(at::kByte).view({2, 24, 24, 3});
@@ -20,6 +21,16 @@ TEST_CASE("A model of format version 1 gives the scores that it gave when it was
                     model->embed_clips({model->parts().visual->forward(pixels), {0, 2}}));
   CHECK(test::distance(scores.flatten(), at::tensor({0.238302F, 0.520672F})) < 1e-4);
 }
+
+#ifdef VTX_WITH_FFMPEG
+TEST_CASE("A captioner of format version 1 writes the caption that it wrote when it was saved") {
+  const auto model = load_captioner(test::fixture("formats/captioner-1"), {});
+  const std::vector<Clip> clips{{test::fixture("video/open_gop.mp4")}};
+  Problems problems;
+  CHECK(model->caption(model->read(clips, TensorCache::none(), problems)).at(0) ==
+        "animasi tiga bentuk berwarna di di latar belakang");
+}
+#endif
 
 TEST_CASE("A model from a later release, or with tensors missing, is refused") {
   const test::TemporaryFolder folder;
