@@ -43,3 +43,8 @@ grep 'empty.mp4' "$scratch/log"
 [ "$(exit_code "$bin/vtx" evaluate --model "$scratch" --data "$data")" = 1 ]
 [ "$(exit_code "$bin/vtx" encode "$scratch/videos" --visaul x)" = 2 ]
 grep 'did you mean --visual' "$scratch/log"
+
+# A cosine cannot tell the sum of word vectors from their mean, but it can from their minimum and maximum.
+"$bin/corpus_distance" --data "$data" --edited "$data/captions.id.txt" --text "$towers/distilbert" --limit 20 \
+  --out "$scratch/study" --json >"$scratch/study.json"
+[ "$(grep -o '"direct_mean": 0\.[0-9]\{6\}' "$scratch/study.json" | uniq | wc -l)" = 3 ]
