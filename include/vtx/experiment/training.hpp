@@ -19,7 +19,7 @@ auto load_row_tower(std::string_view role, const std::string& chosen, LoadAny lo
   return load_own(Repository(std::string(own_checkpoint)), runtime);
 }
 
-/// `fit` with the row's seed, a checkpoint in its folder and a progress bar that shows `metric`. Any
+/// `fit` with the row's seed, a checkpoint of its own and a progress bar that shows `metric`. Any
 /// identity in `options` is added to the row's. Returns the history, for the row's details.
 JsonObject fit_row(const RowContext& context, Module& model, Task& task, Optimizer& optimizer,
                    const std::string& metric, TrainOptions options);

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 
 #include <vtx/encoders/temporal.hpp>
 #include <vtx/encoders/text_tower.hpp>
 #include <vtx/encoders/visual_tower.hpp>
 #include <vtx/losses/similarity.hpp>
+#include <vtx/nn/keyed.hpp>
 #include <vtx/nn/projection.hpp>
 #include <vtx/samplers/frame_sampler.hpp>
 
@@ -23,12 +23,6 @@ struct RetrieverParts {
   int max_words = 32;  ///< tokens, the special ones included
   /// Of the space that both towers are projected into; 0 compares their own outputs.
   std::int64_t projection_width = 0;
-};
-
-/// Dropout on a batch's tower features, with one key for each text or clip. The default drops nothing.
-struct FeatureDropout {
-  double rate = 0;
-  std::span<const Random> keys = {};
 };
 
 /// Two towers under a small trainable head. This is every retrieval model with its policies erased, and what
@@ -46,9 +40,10 @@ class Retriever : public Module {
   /// Gives the projections, if there are any, the statistics of training features [rows, tower width].
   void standardise_on(const at::Tensor& frames, const at::Tensor& tokens);
 
-  /// From the towers' features to unit vectors in the shared space.
-  Encoded embed_clips(const Ragged& frames, FeatureDropout dropout = {}) const;
-  Encoded embed_texts(const Encoded& features, FeatureDropout dropout = {}) const;
+  /// From the towers' features to unit vectors in the shared space. `dropout` has a key for each clip or
+  /// text.
+  Encoded embed_clips(const Ragged& frames, KeyedDropout dropout = {}) const;
+  Encoded embed_texts(const Encoded& features, KeyedDropout dropout = {}) const;
 
   /// Scores times the learned scale, [texts, clips], for a loss.
   at::Tensor logits(const Encoded& texts, const Encoded& clips) const;

@@ -19,7 +19,9 @@ struct KeyedDropout {
   double rate = 0;
   std::span<const Random> keys = {};
 
-  /// fp32 [samples, width], for the place in the network that is numbered `site`. Undefined at rate 0.
+  /// fp32 [samples, width], with the width and device of the rows `like`. Undefined at rate 0.
+  at::Tensor mask(const at::Tensor& like) const;
+  /// The same on the CPU, for a network that drops in several places, which `site` numbers.
   at::Tensor mask(std::int64_t width, std::uint64_t site) const;
 };
 

@@ -9,12 +9,6 @@ namespace detail {
 
 inline constexpr double largest_logit_scale = 100;
 
-// One mask for each sample, or none.
-VTX_INLINE at::Tensor sample_masks(FeatureDropout dropout, const at::Tensor& features) {
-  if (dropout.rate == 0) return {};
-  return dropout_mask(dropout.keys, features.size(1), dropout.rate).to(features.device());
-}
-
 VTX_INLINE at::Tensor row_masks(const at::Tensor& masks, const Ragged& sequences) {
   return masks.defined() ? masks.index_select(0, sequences.owners()) : masks;
 }
@@ -55,11 +49,11 @@ VTX_INLINE void Retriever::standardise_on(const at::Tensor& frames, const at::Te
   token_projection_->standardise_on(tokens);
 }
 
-VTX_INLINE Encoded Retriever::embed_clips(const Ragged& frames, FeatureDropout dropout) const {
+VTX_INLINE Encoded Retriever::embed_clips(const Ragged& frames, KeyedDropout dropout) const {
   Ragged shared = frames;
   if (frame_projection_) {
-    shared.rows = frame_projection_->forward(
-        frames.rows, detail::row_masks(detail::sample_masks(dropout, frames.rows), frames), dtype());
+    shared.rows = frame_projection_->forward(frames.rows,
+                                             detail::row_masks(dropout.mask(frames.rows), frames), dtype());
   }
   // As in X-CLIP's code, the frames that are scored are those from before the temporal encoder.
   const Ragged related = temporal_->forward(shared, dtype());
@@ -67,10 +61,10 @@ VTX_INLINE Encoded Retriever::embed_clips(const Ragged& frames, FeatureDropout d
           shared.with(unit_length(shared.rows))};
 }
 
-VTX_INLINE Encoded Retriever::embed_texts(const Encoded& features, FeatureDropout dropout) const {
+VTX_INLINE Encoded Retriever::embed_texts(const Encoded& features, KeyedDropout dropout) const {
   Encoded shared = features;
   if (token_projection_) {
-    const at::Tensor masks = detail::sample_masks(dropout, features.whole);
+    const at::Tensor masks = dropout.mask(features.whole);
     shared.whole = token_projection_->forward(features.whole, masks, dtype());
     shared.parts.rows =
         token_projection_->forward(features.parts.rows, detail::row_masks(masks, features.parts), dtype());
