@@ -16,6 +16,8 @@ dependencies:
   - hdf5
   - libzip
   - zlib
+  - libsqlite
+  - cpp-httplib
   # Toolchain: clang-tidy must have the compiler's major version
   - clangxx=22
   - clang-tools=22

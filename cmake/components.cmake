@@ -21,6 +21,7 @@ vtx_component(FFMPEG vtx_host "Reading and writing video" libavformat libavcodec
 vtx_component(CURL vtx_host "Downloading" libcurl)
 vtx_component(UNICODE vtx_host "Unicode normalisation and character classes" libutf8proc)
 vtx_component(ZIP vtx_host "Reading compressed data" libzip zlib)
+vtx_component(SQLITE vtx_torch "The search index" sqlite3)
 vtx_component(HDF5 vtx_torch "Reading features from HDF5" hdf5>=1.12)
 vtx_component(KERNELS vtx_torch "The tuned CPU path" libhwy)
 if(VTX_WITH_KERNELS)

@@ -30,7 +30,11 @@ target_link_libraries(test_support_TORCH PUBLIC vtx_compiled)
 target_compile_options(test_support_TORCH INTERFACE "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/support/torch_then_catch.hpp")
 
 add_dependencies(tests vtx vtx-models benchmarks experiments)
-add_test(NAME programs COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+file(GLOB scripts CONFIGURE_DEPENDS programs/*.sh)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  add_test(NAME programs_${name} COMMAND bash ${script} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()
 
 # Each wrong composition must give one error, with its own message.
 function(vtx_expect_compile_error mistake message)

@@ -7,4 +7,4 @@ dependencies:
   - pillow
   - openjdk
   - pip
-  - pip: [openvino, decord, pycocoevalcap, sacrebleu]
+  - pip: [openvino, nncf, faiss-cpu, decord, pycocoevalcap, sacrebleu]

@@ -10,6 +10,11 @@ void check(Arguments arguments);
 void corpus(Arguments arguments);
 void encode(Arguments arguments);
 void evaluate(Arguments arguments);
+void export_model(Arguments arguments);
+void index(Arguments arguments);
+void report(Arguments arguments);
 void score(Arguments arguments);
+void search(Arguments arguments);
+void serve(Arguments arguments);
 
 }  // namespace vtx::commands

@@ -32,5 +32,9 @@ LoadedTowers load_towers(const TowerRequest& /*request*/) { hand_over(); }
 void caption(Arguments /*arguments*/) { hand_over(); }
 void encode(Arguments /*arguments*/) { hand_over(); }
 void evaluate(Arguments /*arguments*/) { hand_over(); }
+void export_model(Arguments /*arguments*/) { hand_over(); }
+void index(Arguments /*arguments*/) { hand_over(); }
+void search(Arguments /*arguments*/) { hand_over(); }
+void serve(Arguments /*arguments*/) { hand_over(); }
 
 }  // namespace vtx::commands

@@ -10,7 +10,12 @@ int main(int argc, char** argv) {
       {"corpus", "Describes, compares and translates caption files", commands::corpus},
       {"encode", "Turns a folder of videos into frame features", commands::encode},
       {"evaluate", "Scores a saved model", commands::evaluate},
+      {"export", "Writes a model for use in Python", commands::export_model},
+      {"index", "Adds a folder of videos to a search index", commands::index},
+      {"report", "Writes runs as one HTML page, or their tables", commands::report},
       {"score", "Scores captions against references", commands::score},
+      {"search", "Finds moments by a sentence, clip or image", commands::search},
+      {"serve", "Serves an index as a web page", commands::serve},
   };
   return run_main(argc, argv, [&](Arguments arguments) { run_command("vtx", all, arguments); });
 }

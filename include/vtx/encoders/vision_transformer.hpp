@@ -15,9 +15,11 @@ class VisionTransformer : public VisualTower {
   VisionTransformer(TowerSource& origin, Weights& weights);
 
   at::Tensor forward(const at::Tensor& pixels) const override;
+  void append_patch_mean() override;
 
  private:
   std::int64_t patch_size_;
+  bool appends_patch_mean_ = false;
   at::Tensor class_token_, positions_;
   std::shared_ptr<Linear> patches_, projection_;
   std::shared_ptr<LayerNorm> input_norm_, output_norm_;

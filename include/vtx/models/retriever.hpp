@@ -8,6 +8,7 @@
 #include <vtx/encoders/text_tower.hpp>
 #include <vtx/encoders/visual_tower.hpp>
 #include <vtx/losses/similarity.hpp>
+#include <vtx/models/retrieval_model.hpp>
 #include <vtx/nn/keyed.hpp>
 #include <vtx/nn/projection.hpp>
 #include <vtx/samplers/frame_sampler.hpp>
@@ -25,13 +26,13 @@ struct RetrieverParts {
   std::int64_t projection_width = 0;
 };
 
-/// Two towers under a small trainable head. This is every retrieval model with its policies erased, and what
-/// a saved one loads as.
-class Retriever : public Module {
+/// Two towers under a small trainable head: every DualEncoder with its policies erased.
+class Retriever : public Module, public RetrievalModel {
  public:
   Retriever(RetrieverParts parts, Random random);
 
-  std::string language = "und";  ///< of the captions that it was trained on
+  Encoded embed(std::span<const Sample> samples, const TensorCache& cache, Problems& problems) const override;
+  Encoded embed(std::span<const std::string> queries, const TensorCache& cache) const override;
 
   const RetrieverParts& parts() const { return parts_; }
   /// All but the towers.
@@ -48,7 +49,7 @@ class Retriever : public Module {
   /// Scores times the learned scale, [texts, clips], for a loss.
   at::Tensor logits(const Encoded& texts, const Encoded& clips) const;
   /// Unscaled scores of any number of pairs: in tiles, on all cores and without gradients.
-  at::Tensor scores(const Encoded& texts, const Encoded& clips) const;
+  at::Tensor scores(const Encoded& texts, const Encoded& clips) const override;
 
   /// Keeps the scale at or below 100, as CLIP does.
   void limit_scale();

@@ -99,6 +99,12 @@ VTX_INLINE VisionTransformer::VisionTransformer(TowerSource& origin, Weights& we
   }
 }
 
+VTX_INLINE void VisionTransformer::append_patch_mean() {
+  if (projection_) return;  // CLIP's patch tokens were never trained to be read
+  appends_patch_mean_ = true;
+  output_width = 2 * shape.width;
+}
+
 VTX_INLINE at::Tensor VisionTransformer::forward(const at::Tensor& pixels) const {
   const auto dtype = dtype_of(runtime.precision);
   const std::int64_t frames = pixels.size(0), patch = patch_size_, grid = pixels.size(1) / patch;
@@ -113,6 +119,11 @@ VTX_INLINE at::Tensor VisionTransformer::forward(const at::Tensor& pixels) const
           .add_(positions_));
   if (input_norm_) tokens.rows = input_norm_->forward(tokens.rows);
 
+  if (appends_patch_mean_) {
+    const Ragged last = blocks_->forward(std::move(tokens), dtype);
+    const at::Tensor normed = output_norm_->forward(last.rows).view({frames, -1, shape.width});
+    return at::cat({normed.select(1, 0), normed.slice(1, 1).mean(1)}, 1);
+  }
   const at::Tensor summary =
       output_norm_->forward(blocks_->forward(std::move(tokens), dtype, Outputs::first_of_each).rows);
   return projection_ ? projection_->forward(summary) : summary;

@@ -2,6 +2,8 @@
 #include <cmath>
 #include <utility>
 
+#include <vtx/encoders/encode_clips.hpp>
+#include <vtx/encoders/encode_texts.hpp>
 #include <vtx/models/retriever.hpp>
 
 namespace vtx {
@@ -70,6 +72,17 @@ VTX_INLINE Encoded Retriever::embed_texts(const Encoded& features, KeyedDropout 
         token_projection_->forward(features.parts.rows, detail::row_masks(masks, features.parts), dtype());
   }
   return {unit_length(shared.whole), shared.parts.with(unit_length(shared.parts.rows.to(at::kFloat)))};
+}
+
+VTX_INLINE Encoded Retriever::embed(std::span<const Sample> samples, const TensorCache& cache,
+                                    Problems& problems) const {
+  const at::NoGradGuard no_gradients;
+  return embed_clips(encode_clips(*parts_.visual, clips_of(samples), {parts_.frames, cache}, problems));
+}
+
+VTX_INLINE Encoded Retriever::embed(std::span<const std::string> queries, const TensorCache& cache) const {
+  const at::NoGradGuard no_gradients;
+  return embed_texts(encode_texts(*parts_.text, queries, parts_.max_words, cache));
 }
 
 VTX_INLINE at::Tensor Retriever::logits(const Encoded& texts, const Encoded& clips) const {

@@ -1,14 +1,5 @@
 #!/usr/bin/env bash
-# Runs the built programs as a user would, on the tiny towers: programs.sh BIN
-set -euo pipefail
-bin=$1
-towers=$(dirname "$0")/fixtures/towers
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-trap 'echo "failed at line $LINENO"; cat "$scratch/log"' ERR
-export VTX_CACHE=$scratch/cache HF_HUB_OFFLINE=1
-exec 2>"$scratch/log"
-exit_code() { "$@" >&2 && echo 0 || echo $?; }
+source "$(dirname "$0")/../support/programs.sh"
 
 "$bin/quickstart" --visual "$towers/dinov2" --text "$towers/distilbert" --epochs 1 --limit 30 --rows X-CLIP \
   --out "$scratch/run" --json >"$scratch/run.json"
