@@ -8,10 +8,10 @@
 
 namespace vtx {
 
-/// One line for each result, with a column for each numeric metric. `published` is empty or has an entry for
-/// each result, whose figures follow ours in brackets.
+/// One line for each result, with a column for each key in `columns`, or else each numeric metric.
+/// `published` is empty or has an entry for each result, whose figures follow ours in brackets.
 Table results_table(std::string title, std::span<const RowResult> results,
-                    std::span<const Published> published = {});
+                    std::span<const Published> published = {}, std::span<const std::string> columns = {});
 
 }  // namespace vtx
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -34,7 +35,17 @@ struct RowContext {
   std::string identity = {};  ///< of the program, the data and all of the above
   Path data_folder = {};      ///< for the same clips' captions in another language
   InputSources sources = {};
-  Path checkpoint_folder = {};  ///< of all rows, kept until the table is done
+  Path checkpoint_folder = {};                ///< of all rows, kept until the table is done
+  Path init = {};                             ///< from --init: a saved model to start from
+  std::vector<Path> other_data_folders = {};  ///< from --train and --test
+  std::int64_t checkpoint_every = 0;          ///< updates; 0 leaves it to the clock
+};
+
+/// Roughly how long one run of a row takes.
+struct TimeEstimate {
+  double own_s = 0;
+  /// Work that later rows and seeds find in the cache, such as one tower's features. Each name counts once.
+  std::map<std::string, double> shared_s = {};
 };
 
 /// A paper's figures for a row, on the scale of the printed table.
@@ -54,14 +65,24 @@ struct Row {
   std::function<void(const RowContext&, Problems&)> check;
   /// Trains, saves to `folder`/model and returns test metrics. In the details, "protocol" becomes a note
   /// under the table and "examples" are lines shown after it. "warnings" are notes too, and so is
-  /// "departures" beside published figures.
+  /// "departures" beside published figures. A sweep needs what `record_validation` adds.
   std::function<RowResult(const RowContext&)> run;
   Published paper = {};
   bool takes_sources = false;  ///< whether it reads RowContext::sources
+  bool takes_init = false;     ///< whether it reads RowContext::init
+  bool uses_seed = true;       ///< if not, it runs once whatever --seeds says
+  /// Optional and quick. It is called after `check`.
+  std::function<TimeEstimate(const RowContext&)> estimate = {};
 
   /// Shown beside our figures when the dataset is the paper's.
   Row published(const Published& figures) && {
     paper = figures;
+    return std::move(*this);
+  }
+
+  /// For a row that draws nothing at random, such as one without training.
+  Row without_seeds() && {
+    uses_seed = false;
     return std::move(*this);
   }
 };

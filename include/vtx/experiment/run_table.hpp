@@ -19,6 +19,10 @@ struct TableOptions {
   Path (*default_data)(const Path&) = nullptr;
   /// How many of each row's test queries or clips to show with the model's answers.
   int examples = 0;
+  /// The default of --seeds.
+  int seeds = 1;
+  /// The keys of the metrics to print, in order; by default all. The JSON has all of them anyway.
+  std::vector<std::string> columns = {};
 };
 
 /// Parses the experiments' command line, lists every problem with the data and the rows, and then trains each

@@ -19,10 +19,16 @@ auto load_row_tower(std::string_view role, const std::string& chosen, LoadAny lo
   return load_own(Repository(std::string(own_checkpoint)), runtime);
 }
 
-/// `fit` with the row's seed, a checkpoint of its own and a progress bar that shows `metric`. Any
-/// identity in `options` is added to the row's. Returns the history, for the row's details.
+/// Adds to a row's `details` its `figures` on the validation split. A sweep chooses by the one under
+/// `metric`.
+void record_validation(JsonObject& details, std::string_view metric, JsonObject figures);
+
+/// `fit` with the row's seed, a checkpoint of its own, logs, and a progress bar that shows `metric`. Any
+/// identity in `options` is added to the row's. A row that trains more than once names each `stage`, which
+/// keeps their logs apart. Returns the history and the kept epoch's validation figures, for the row's
+/// details.
 JsonObject fit_row(const RowContext& context, Module& model, Task& task, Optimizer& optimizer,
-                   const std::string& metric, TrainOptions options);
+                   const std::string& metric, TrainOptions options, const std::string& stage = "");
 
 /// Where any row of the table finds the checkpoint of work with this `identity`, a fingerprint.
 Path checkpoint_path(const RowContext& context, std::string_view identity);

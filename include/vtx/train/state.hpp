@@ -10,6 +10,13 @@ namespace vtx {
 struct EpochRecord {
   double loss = 0;
   JsonObject validation = {};
+  std::int64_t step = 0;  ///< updates done by its end
+};
+
+struct UpdateRecord {
+  double loss = 0, gradient_norm = 0;
+  double schedule = 0;  ///< the factor on the learning rates
+  double time_s = 0;    ///< since 1970
 };
 
 struct TrainState {
@@ -19,6 +26,7 @@ struct TrainState {
   double loss_sum = 0;     ///< over this epoch's batches
   std::vector<EpochRecord> history = {};
   int best_epoch = -1;
+  std::vector<UpdateRecord> updates = {};  ///< [step]
 };
 
 }  // namespace vtx

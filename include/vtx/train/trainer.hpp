@@ -33,6 +33,8 @@ class Task {
 class Callback {
  public:
   virtual ~Callback() = default;
+  /// Once, with the state that was resumed if there is one.
+  virtual void before_training(const TrainState& /*state*/) {}
   virtual void before_epoch(const TrainState& /*state*/, std::int64_t /*batches*/) {}
   virtual void after_update(const TrainState& /*state*/, double /*loss*/) {}
   virtual void after_validation(const TrainState& /*state*/) {}
@@ -72,10 +74,12 @@ struct TrainOptions {
   double checkpoint_gap_s = 0;
   int patience = 0;  ///< if positive, training stops after this many epochs without a better one
   SharedPhase shared = {};
+  std::int64_t checkpoint_every = 0;  ///< if positive, a checkpoint is also written after so many updates
 };
 
 /// Trains the parameters of `model` that have gradients and leaves them as they were after the best epoch.
-/// A non-finite loss or gradient throws before any weight changes.
+/// A non-finite loss or gradient throws before any weight changes. If there is a checkpoint to write, SIGINT
+/// and SIGTERM take effect only after the update in progress has been saved.
 TrainState fit(Module& model, Task& task, Optimizer& optimizer, const TrainOptions& options,
                std::span<Callback* const> callbacks = {});
 

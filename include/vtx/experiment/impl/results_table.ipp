@@ -1,37 +1,14 @@
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <utility>
 #include <vector>
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include <vtx/experiment/results_table.hpp>
+#include <vtx/metrics/metric_style.hpp>
 
 namespace vtx {
-namespace detail {
-
-VTX_INLINE bool is_rank_metric(std::string_view key) {
-  return key.starts_with("t2v_") || key.starts_with("v2t_");
-}
-
-VTX_INLINE std::string metric_heading(std::string key) {
-  if (key == "ter") return "TER";
-  using Rule = std::pair<const char*, const char*>;
-  for (const auto& [part, shown] :
-       {Rule{"_median_rank", " MdR"}, Rule{"_mean_rank", " MnR"}, Rule{"2v_r", "2v R@"},
-        Rule{"2t_r", "2t R@"}, Rule{"t2v", "T2V"}, Rule{"v2t", "V2T"}, Rule{"bleu", "BLEU-"},
-        Rule{"meteor_", "METEOR-"}, Rule{"rouge_l", "ROUGE-L"}, Rule{"cider_d", "CIDEr-D"},
-        Rule{"distinct_share", "Distinct"}}) {
-    boost::replace_first(key, part, shown);
-  }
-  return key;
-}
-
-}  // namespace detail
 
 VTX_INLINE Table results_table(std::string title, std::span<const RowResult> results,
-                               std::span<const Published> published) {
+                               std::span<const Published> published, std::span<const std::string> columns) {
   Table table{.title = std::move(title), .columns = {"Model"}};
   const auto add_note = [&](const std::string& text) {
     if (!text.empty() && !std::ranges::contains(table.notes, text)) table.notes.push_back(text);
@@ -40,7 +17,7 @@ VTX_INLINE Table results_table(std::string title, std::span<const RowResult> res
   for (const RowResult& result : results) {
     for (const auto& entry : result.metrics) {
       // The second video-to-text protocol is in the JSON only.
-      const bool shown = entry.value().is_number() && !entry.key().starts_with("v2t_caption_");
+      const bool shown = entry.value().is_number() && !entry.key().contains("v2t_caption_");
       if (shown && !std::ranges::contains(keys, entry.key())) keys.emplace_back(entry.key());
     }
     add_note(member_or<std::string>(result.details, "protocol", ""));
@@ -48,7 +25,13 @@ VTX_INLINE Table results_table(std::string title, std::span<const RowResult> res
       add_note(std::format("{}: {}.", result.name, warning));
     }
   }
-  for (const std::string& key : keys) table.columns.push_back(detail::metric_heading(key));
+  if (!columns.empty()) {
+    std::vector<std::string> measured;
+    std::ranges::copy_if(columns, std::back_inserter(measured),
+                         [&](const std::string& key) { return std::ranges::contains(keys, key); });
+    keys = std::move(measured);
+  }
+  for (const std::string& key : keys) table.columns.push_back(metric_heading(key));
 
   bool cites = false;
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -57,7 +40,7 @@ VTX_INLINE Table results_table(std::string title, std::span<const RowResult> res
     for (const std::string& key : keys) {
       std::string& cell = cells.emplace_back();
       if (const Json* value = results[i].metrics.if_contains(key); value != nullptr && value->is_number()) {
-        cell = std::format("{:.1f}", value->to_number<double>() * (detail::is_rank_metric(key) ? 1 : 100));
+        cell = format_metric(key, value->to_number<double>());
       }
       if (const Json* theirs = find_member(paper, key)) {
         cell += std::format(" ({})", theirs->to_number<double>());

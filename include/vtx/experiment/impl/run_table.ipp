@@ -25,6 +25,7 @@ struct ExperimentOptions {
   RuntimeOptions runtime;
   InputSources sources;
   std::optional<Path> out;
+  Path init;
   std::string visual, text, rows;
   std::vector<std::string> assignments;
   std::uint64_t seed = 0;
@@ -70,6 +71,7 @@ VTX_INLINE ExperimentOptions parse_experiment(const std::string& program, Argume
       .option("out", options.out, "Folder for results and models; by default a new one under runs/")
       .option("visual", options.visual, "Visual tower: a hub name or a folder")
       .option("text", options.text, "Text tower: a hub name or a folder")
+      .option("init", options.init, "A saved model to start from")
       .option("rows", options.rows, "Run only these rows, separated by commas")
       .shorthand("freeze", options.assignments, "Towers that stay as pretrained: none, visual or both")
       .shorthand("epochs", options.assignments, "Epochs of training")
@@ -137,6 +139,12 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
   for (Row& each : rows) settings.push_back(&each.settings);
   apply_settings(options.assignments, settings);
   detail::choose_rows(rows, options.rows);
+  for (const Row& each : rows) {
+    if (!options.init.empty() && !each.takes_init)
+      throw UsageError(
+          "the row '{}' cannot start from a saved model; leave out --init, or choose other --rows",
+          each.name);
+  }
   const Runtime runtime = options.runtime.start();
   if (options.data.folder.empty() && table.default_data != nullptr) {
     options.data.folder = table.default_data(cache_folder() / "datasets" / program);
@@ -151,6 +159,7 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
         {dataset, runtime, cache, options.seed, options.visual, options.text, each.settings, table.examples});
     contexts.back().data_folder = options.data.folder;
     contexts.back().sources = options.sources;
+    contexts.back().init = options.init;
     each.check(contexts.back(), problems);
   }
   for (const Split split : all_splits) {
@@ -187,7 +196,8 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
   run["videos_decoded"] = videos_decoded();
   note("Decoded {} videos; the cache is in {}", videos_decoded(), cache_folder().string());
   const auto title = std::format("{}: {} ({})", table.title, dataset.name, dataset.language);
-  publish_results(folder, results_table(title, results, published), results, std::move(run), options.json);
+  publish_results(folder, results_table(title, results, published, table.columns), results, std::move(run),
+                  options.json);
   for (const RowResult& result : results) {
     const auto lines = member_or<std::vector<std::string>>(result.details, "examples", {});
     for (const auto& line : lines)

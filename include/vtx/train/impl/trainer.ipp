@@ -3,13 +3,14 @@
 #include <utility>
 
 #include <vtx/core/progress.hpp>
+#include <vtx/metrics/metric_style.hpp>
 #include <vtx/train/checkpoint.hpp>
 #include <vtx/train/trainer.hpp>
 
 namespace vtx {
 
 VTX_INLINE Selection select_by(std::string metric) {
-  const bool lowest = metric.ends_with("_rank") || metric == "ter" || metric == "loss";
+  const bool lowest = lower_is_better(metric);
   return [metric = std::move(metric), lowest](std::span<const EpochRecord> history, int best) {
     const auto last = member<double>(history.back().validation, metric);
     const auto so_far = member<double>(history[best].validation, metric);
@@ -48,6 +49,7 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
   std::int64_t total_steps = 0;
   for (int epoch = 0; epoch < options.epochs; ++epoch) total_steps += task.batches_in(epoch);
   const Random random{options.seed};
+  for (Callback* callback : callbacks) callback->before_training(state);
 
   while (!is_done()) {
     const std::int64_t batches = task.batches_in(state.epoch);
@@ -70,13 +72,15 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
       ++state.batch;
       ++state.step;
       state.loss_sum += loss;
-      if (since_saved.seconds() >= options.checkpoint_interval_s) save();
+      if (since_saved.seconds() >= options.checkpoint_interval_s ||
+          (options.checkpoint_every > 0 && state.step % options.checkpoint_every == 0))
+        save();
       for (Callback* callback : callbacks) callback->after_update(state, loss);
     }
 
     const at::NoGradGuard no_gradients;
     model.eval();
-    state.history.push_back({state.loss_sum / static_cast<double>(batches), task.validate()});
+    state.history.push_back({state.loss_sum / static_cast<double>(batches), task.validate(), state.step});
     if (state.best_epoch < 0 || options.selection(state.history, state.best_epoch)) {
       state.best_epoch = state.epoch;
       for (const auto& [name, weight] : tensors.weights) tensors.best_weights[name] = weight.clone();
