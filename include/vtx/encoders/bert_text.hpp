@@ -3,19 +3,24 @@
 #include <memory>
 
 #include <vtx/encoders/sentence_pooling.hpp>
+#include <vtx/encoders/staged.hpp>
 #include <vtx/encoders/text_tower.hpp>
-#include <vtx/nn/transformer.hpp>
 
 namespace vtx {
 
 /// BERT (Devlin et al. 2019), XLM-R (Conneau et al. 2020) and DistilBERT (Sanh et al. 2019), pooled as
 /// Sentence Transformers does. Their dropout is not applied in training.
-class BertText : public TextTower {
+class BertText : public TextTower, public StagedText {
  public:
   /// `origin` gives the configuration, and `weights` the parameters.
   BertText(TowerSource& origin, Weights& weights, Tokenizer own_tokenizer);
 
-  Encoded forward(const Ragged& ids) const override;
+  Encoded forward(const Ragged& ids) const override { return finish(ids, embed(ids), 0); }
+
+  std::vector<at::Tensor> embedding_parameters() const override;
+  Transformer& blocks() const override { return *blocks_; }
+  at::Tensor embed(const Ragged& ids) const override;
+  Encoded finish(const Ragged& ids, const at::Tensor& tokens, std::int64_t first_block) const override;
 
  private:
   at::Tensor words_, positions_;

@@ -2,20 +2,25 @@
 
 #include <memory>
 
+#include <vtx/encoders/staged.hpp>
 #include <vtx/encoders/visual_tower.hpp>
-#include <vtx/nn/transformer.hpp>
 
 namespace vtx {
 
 /// ViT (Dosovitskiy et al. 2021), DINOv2 (Oquab et al. 2023) and CLIP's vision half (Radford et al. 2021).
 /// The feature is the class token after the last norm, projected in CLIP.
-class VisionTransformer : public VisualTower {
+class VisionTransformer : public VisualTower, public StagedVisual {
  public:
   /// `origin` gives the configuration, and `weights` the parameters.
   VisionTransformer(TowerSource& origin, Weights& weights);
 
-  at::Tensor forward(const at::Tensor& pixels) const override;
+  at::Tensor forward(const at::Tensor& pixels) const override { return finish(embed(pixels), 0); }
   void append_patch_mean() override;
+
+  std::vector<at::Tensor> embedding_parameters() const override;
+  Transformer& blocks() const override { return *blocks_; }
+  Ragged embed(const at::Tensor& pixels) const override;
+  at::Tensor finish(Ragged tokens, std::int64_t first_block) const override;
 
  private:
   std::int64_t patch_size_;

@@ -7,6 +7,7 @@
 
 #include <vtx/core/config.hpp>
 #include <vtx/kernels/activation.hpp>
+#include <vtx/kernels/training_weights.hpp>
 
 namespace vtx::kernels {
 
@@ -25,6 +26,8 @@ class PackedWeights {
   struct Packed;
   std::shared_ptr<const Packed> get(const at::Tensor& weight, const at::Tensor& bias, const at::Tensor& gain,
                                     at::ScalarType dtype);
+
+  TrainingWeights for_training;
 
  private:
   std::mutex mutex_;

@@ -63,6 +63,19 @@ class AdamW : public Optimizer {
   AdamOptions options_;
 };
 
+/// The Adam of BERT's and CLIP4Clip's code, which has no bias correction: θ ← θ − η·(m/(√u + ε) + decay·θ).
+class BertAdam : public Optimizer {
+ public:
+  explicit BertAdam(std::vector<ParameterGroup> groups,
+                    AdamOptions options = {.beta2 = 0.98, .epsilon = 1e-6});
+
+ private:
+  void update_parameter(const std::string& name, const at::Tensor& parameter, std::int64_t step, double rate,
+                        double weight_decay) override;
+
+  AdamOptions options_;
+};
+
 /// The factor on the learning rate at update `step` of `total`.
 using Schedule = std::function<double(std::int64_t step, std::int64_t total)>;
 

@@ -35,6 +35,7 @@ class TransformerBlock : public Module {
 
   /// x is fp32 [rows, width] and may be overwritten. Products read `dtype`.
   Ragged forward(Ragged x, at::ScalarType dtype, Outputs outputs) const;
+  const TransformerConfig& config() const { return config_; }
 
  private:
   TransformerConfig config_;
@@ -47,8 +48,18 @@ class Transformer : public Module {
  public:
   Transformer(const TransformerConfig& config, Weights& weights, const BlockNames& names);
 
-  /// As TransformerBlock::forward. For `first_of_each` the last block works on those rows alone.
-  Ragged forward(Ragged x, at::ScalarType dtype, Outputs outputs = Outputs::all) const;
+  /// As TransformerBlock::forward, from block `first` on. For `first_of_each` the last block works on those
+  /// rows alone.
+  Ragged forward(Ragged x, at::ScalarType dtype, Outputs outputs = Outputs::all,
+                 std::int64_t first = 0) const;
+  /// The first `count` blocks alone.
+  Ragged stem(Ragged x, at::ScalarType dtype, std::int64_t count) const;
+
+  std::int64_t size() const { return std::ssize(blocks_); }
+  const TransformerBlock& operator[](std::int64_t block) const { return *blocks_[block]; }
+
+  /// While gradients are on, each block keeps only its input and runs again in the backward pass.
+  bool checkpoints_blocks = false;
 
  private:
   std::vector<std::shared_ptr<TransformerBlock>> blocks_;

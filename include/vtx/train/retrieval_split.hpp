@@ -9,6 +9,7 @@
 #include <vtx/encoders/encode_clips.hpp>
 #include <vtx/metrics/retrieval_ranks.hpp>
 #include <vtx/models/retriever.hpp>
+#include <vtx/train/memory_plan.hpp>
 
 namespace vtx {
 
@@ -21,7 +22,7 @@ class RetrievalSplit {
   /// A clip that cannot be read goes to `problems`, and the split is then unusable. `model` must outlive the
   /// split.
   RetrievalSplit(const Retriever& model, std::span<const Sample> samples, const TensorCache& cache,
-                 Problems& problems);
+                 Problems& problems, double stem_cache_gib = default_stem_cache_gib);
 
   std::span<const std::int64_t> captions_per_clip() const { return captions_per_clip_; }
   std::span<const std::int64_t> clip_of_caption() const { return clip_of_caption_; }

@@ -16,6 +16,9 @@ struct RetrievalObjective {
   at::Tensor (*loss)(const at::Tensor&, const at::Tensor&);                             ///< a RetrievalLoss's
   int batch_size = 0;
   double dropout = 0;
+  /// As in CLIP4Clip's code: a clip that comes twice in a batch is a negative for its own other caption.
+  bool repeats_are_negatives = false;
+  MemoryPlan memory = {};
 };
 
 /// Trains a retriever on batches of captions and their clips. A clip that several of a batch's captions

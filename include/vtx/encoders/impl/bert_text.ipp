@@ -44,10 +44,20 @@ VTX_INLINE BertText::BertText(TowerSource& origin, Weights& weights, Tokenizer o
   lowercases = member_or(sentence_config, "do_lower_case", false);
 }
 
-VTX_INLINE Encoded BertText::forward(const Ragged& ids) const {
+VTX_INLINE std::vector<at::Tensor> BertText::embedding_parameters() const {
+  std::vector<at::Tensor> all = input_norm_->parameters();
+  all.insert(all.end(), {words_, positions_});
+  return all;
+}
+
+VTX_INLINE at::Tensor BertText::embed(const Ragged& ids) const {
+  return input_norm_->forward(at::embedding(words_, ids.rows) + at::embedding(positions_, ids.positions()));
+}
+
+VTX_INLINE Encoded BertText::finish(const Ragged& ids, const at::Tensor& tokens,
+                                    std::int64_t first_block) const {
   const auto dtype = dtype_of(runtime.precision);
-  const at::Tensor embedded = at::embedding(words_, ids.rows) + at::embedding(positions_, ids.positions());
-  return pooling_->forward(blocks_->forward(ids.with(input_norm_->forward(embedded)), dtype), dtype);
+  return pooling_->forward(blocks_->forward(ids.with(tokens), dtype, Outputs::all, first_block), dtype);
 }
 
 }  // namespace vtx

@@ -39,11 +39,16 @@ VTX_INLINE ClipText::ClipText(TowerSource& origin, Weights& weights, Tokenizer o
       "projection", std::make_shared<Linear>(weights, "text_projection", width, output_width, false));
 }
 
-VTX_INLINE Encoded ClipText::forward(const Ragged& ids) const {
+VTX_INLINE at::Tensor ClipText::embed(const Ragged& ids) const {
+  return at::embedding(words_, ids.rows) + at::embedding(positions_, ids.positions());
+}
+
+VTX_INLINE Encoded ClipText::finish(const Ragged& ids, const at::Tensor& tokens,
+                                    std::int64_t first_block) const {
   const auto dtype = dtype_of(runtime.precision);
-  const at::Tensor embedded = at::embedding(words_, ids.rows) + at::embedding(positions_, ids.positions());
-  const at::Tensor states = output_norm_->forward(blocks_->forward(ids.with(embedded), dtype).rows, dtype);
-  const at::Tensor tokens = projection_->forward(states, {.widen = true});
+  const Ragged states = blocks_->forward(ids.with(tokens), dtype, Outputs::all, first_block);
+  const at::Tensor projected =
+      projection_->forward(output_norm_->forward(states.rows, dtype), {.widen = true});
 
   const at::Tensor host_ids = ids.rows.cpu();
   const auto* id = host_ids.const_data_ptr<std::int64_t>();
@@ -52,7 +57,7 @@ VTX_INLINE Encoded ClipText::forward(const Ragged& ids) const {
     const auto* last = id + ids.offsets[i + 1] - 1;
     ends.push_back(std::find(id + ids.offsets[i], last, *last) - id);
   }
-  return {tokens.index_select(0, index_tensor(ends, tokens)), ids.with(tokens)};
+  return {projected.index_select(0, index_tensor(ends, projected)), ids.with(projected)};
 }
 
 }  // namespace vtx

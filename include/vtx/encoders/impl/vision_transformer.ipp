@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include <vtx/encoders/families.hpp>
 #include <vtx/encoders/vision_transformer.hpp>
@@ -105,7 +106,14 @@ VTX_INLINE void VisionTransformer::append_patch_mean() {
   output_width = 2 * shape.width;
 }
 
-VTX_INLINE at::Tensor VisionTransformer::forward(const at::Tensor& pixels) const {
+VTX_INLINE std::vector<at::Tensor> VisionTransformer::embedding_parameters() const {
+  std::vector<at::Tensor> all = patches_->parameters();
+  all.insert(all.end(), {class_token_, positions_});
+  if (input_norm_) std::ranges::copy(input_norm_->parameters(), std::back_inserter(all));
+  return all;
+}
+
+VTX_INLINE Ragged VisionTransformer::embed(const at::Tensor& pixels) const {
   const auto dtype = dtype_of(runtime.precision);
   const std::int64_t frames = pixels.size(0), patch = patch_size_, grid = pixels.size(1) / patch;
   const at::Tensor patches = pixels.slice(1, 0, grid * patch)
@@ -118,14 +126,18 @@ VTX_INLINE at::Tensor VisionTransformer::forward(const at::Tensor& pixels) const
       at::cat({class_token_.expand({frames, 1, -1}), embedded.view({frames, grid * grid, -1})}, 1)
           .add_(positions_));
   if (input_norm_) tokens.rows = input_norm_->forward(tokens.rows);
+  return tokens;
+}
 
+VTX_INLINE at::Tensor VisionTransformer::finish(Ragged tokens, std::int64_t first_block) const {
+  const auto dtype = dtype_of(runtime.precision);
   if (appends_patch_mean_) {
-    const Ragged last = blocks_->forward(std::move(tokens), dtype);
-    const at::Tensor normed = output_norm_->forward(last.rows).view({frames, -1, shape.width});
+    const Ragged last = blocks_->forward(std::move(tokens), dtype, Outputs::all, first_block);
+    const at::Tensor normed = output_norm_->forward(last.rows).view({last.size(), -1, shape.width});
     return at::cat({normed.select(1, 0), normed.slice(1, 1).mean(1)}, 1);
   }
-  const at::Tensor summary =
-      output_norm_->forward(blocks_->forward(std::move(tokens), dtype, Outputs::first_of_each).rows);
+  const at::Tensor summary = output_norm_->forward(
+      blocks_->forward(std::move(tokens), dtype, Outputs::first_of_each, first_block).rows);
   return projection_ ? projection_->forward(summary) : summary;
 }
 

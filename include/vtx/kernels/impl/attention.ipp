@@ -8,6 +8,7 @@
 #include <ATen/Parallel.h>
 
 #include <vtx/kernels/attention.hpp>
+#include <vtx/kernels/attention_gradient.hpp>
 #include <vtx/kernels/dispatch.hpp>
 #include <vtx/kernels/simd.hpp>
 
@@ -190,6 +191,8 @@ VTX_INLINE at::Tensor plain::attention(const Ragged& queries, const Ragged& keys
 
 VTX_INLINE at::Tensor attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values,
                                 std::int64_t heads, bool causal) {
+  if (needs_gradient(queries.rows, keys.rows, values))
+    return differentiable_attention(queries, keys, values, heads, causal);
 #ifdef VTX_WITH_KERNELS
   const std::int64_t width = values.size(1), head_size = width / heads;
   const auto readable = [&](const at::Tensor& x, const Ragged& sequences) {
@@ -197,8 +200,7 @@ VTX_INLINE at::Tensor attention(const Ragged& queries, const Ragged& keys, const
            x.sizes() == at::IntArrayRef({sequences.offsets.back(), width});
   };
   if (is_tunable(values) && width % (2 * heads) == 0 && queries.size() == keys.size() &&
-      readable(queries.rows, queries) && readable(keys.rows, keys) && readable(values, keys) &&
-      !needs_gradient(queries.rows, keys.rows, values)) {
+      readable(queries.rows, queries) && readable(keys.rows, keys) && readable(values, keys)) {
     at::Tensor out = at::empty(queries.rows.sizes(), values.options());
     simd::with_element_type(values.scalar_type(), [&]<class T> {
       at::parallel_for(0, keys.size() * heads, 1, [&](std::int64_t first, std::int64_t last) {

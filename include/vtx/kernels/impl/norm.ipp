@@ -5,6 +5,7 @@
 
 #include <vtx/kernels/dispatch.hpp>
 #include <vtx/kernels/norm.hpp>
+#include <vtx/kernels/norm_gradient.hpp>
 #include <vtx/kernels/simd.hpp>
 
 namespace vtx::kernels {
@@ -45,10 +46,11 @@ VTX_INLINE at::Tensor plain::layer_norm(const at::Tensor& x, const at::Tensor& g
 
 VTX_INLINE at::Tensor layer_norm(const at::Tensor& x, const at::Tensor& gain, const at::Tensor& bias,
                                  double epsilon, at::ScalarType dtype) {
+  if (needs_gradient(x, gain, bias)) return differentiable_layer_norm(x, gain, bias, epsilon, dtype);
 #ifdef VTX_WITH_KERNELS
   const std::int64_t width = x.size(1);
   if (is_tunable(x) && x.scalar_type() == at::kFloat && x.is_contiguous() && width % simd::lanes == 0 &&
-      gain.numel() == width && !needs_gradient(x, gain, bias)) {
+      gain.numel() == width) {
     at::Tensor out = at::empty(x.sizes(), dtype);
     const auto *in = x.const_data_ptr<float>(), *gains = gain.const_data_ptr<float>(),
                *biases = bias.const_data_ptr<float>();

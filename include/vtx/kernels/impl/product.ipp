@@ -5,6 +5,7 @@
 #include <torch/csrc/autograd/custom_function.h>
 
 #include <vtx/kernels/dispatch.hpp>
+#include <vtx/kernels/linear_gradient.hpp>
 #include <vtx/kernels/onednn.hpp>
 #include <vtx/kernels/product.hpp>
 
@@ -123,15 +124,14 @@ VTX_INLINE std::shared_ptr<const PackedWeights::Packed> PackedWeights::get(const
 #endif
 
 VTX_INLINE at::Tensor linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
-                             [[maybe_unused]] PackedWeights& packed, const LinearOptions& options) {
+                             PackedWeights& packed, const LinearOptions& options) {
   TORCH_CHECK(!options.gain.defined() || options.activation == Activation::none,
               "a gain cannot follow an activation");
+  if (needs_gradient(x, weight, bias, options.gain, options.residual))
+    return differentiable_linear(x, weight, bias, packed.for_training, options);
 #ifdef VTX_WITH_KERNELS
   if (is_tunable(x) && onednn::supports(x.scalar_type())) {
     const auto dtype = detail::result_dtype(x, options);
-    if (needs_gradient(x, weight, bias, options.gain, options.residual)) {
-      return detail::finish_linear(kernels::matmul(x, weight.to(x.scalar_type()).t()), bias, options, dtype);
-    }
     const auto ready = packed.get(weight, bias, options.gain, x.scalar_type());
     const bool accumulate = options.residual.defined();
     at::Tensor out =

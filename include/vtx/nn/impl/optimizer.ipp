@@ -71,6 +71,20 @@ VTX_INLINE void AdamW::update_parameter(const std::string& name, const at::Tenso
                     /*maximize=*/false);
 }
 
+VTX_INLINE BertAdam::BertAdam(std::vector<ParameterGroup> groups, AdamOptions options)
+    : Optimizer(std::move(groups)), options_(options) {
+  add_state("mean");
+  add_state("square");
+}
+
+VTX_INLINE void BertAdam::update_parameter(const std::string& name, const at::Tensor& parameter,
+                                           std::int64_t /*step*/, double rate, double weight_decay) {
+  const at::Tensor &gradient = parameter.grad(), &mean = state("mean", name), &square = state("square", name);
+  mean.lerp_(gradient, 1 - options_.beta1);
+  square.mul_(options_.beta2).addcmul_(gradient, gradient, 1 - options_.beta2);
+  parameter.sub_((mean / (square.sqrt() + options_.epsilon)).add_(parameter, weight_decay), rate);
+}
+
 VTX_INLINE Schedule exponential_decay(double factor, double steps) {
   return [=](std::int64_t step, std::int64_t /*total*/) {
     return std::pow(factor, static_cast<double>(step) / steps);

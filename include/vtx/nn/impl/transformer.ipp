@@ -1,6 +1,8 @@
+#include <span>
 #include <utility>
 
 #include <vtx/kernels/attention.hpp>
+#include <vtx/nn/recompute.hpp>
 #include <vtx/nn/transformer.hpp>
 
 namespace vtx {
@@ -69,10 +71,29 @@ VTX_INLINE Transformer::Transformer(const TransformerConfig& config, Weights& we
   }
 }
 
-VTX_INLINE Ragged Transformer::forward(Ragged x, at::ScalarType dtype, Outputs outputs) const {
-  for (const auto& block : blocks_) {
-    x = block->forward(std::move(x), dtype, block == blocks_.back() ? outputs : Outputs::all);
+VTX_INLINE Ragged Transformer::forward(Ragged x, at::ScalarType dtype, Outputs outputs,
+                                       std::int64_t first) const {
+  const auto firsts = [](const at::Tensor& rows) { return Ragged::of_equal(rows.unsqueeze(1)); };
+  if (first == size() && outputs == Outputs::first_of_each) return firsts(x.first_rows());
+  for (const auto& block : std::span(blocks_).subspan(first)) {
+    const Outputs wanted = block == blocks_.back() ? outputs : Outputs::all;
+    if (checkpoints_blocks && at::GradMode::is_enabled()) {
+      const at::Tensor rows = recomputed(
+          [block, dtype, wanted, offsets = x.offsets](const at::Tensor& input) {
+            return block->forward({input, offsets}, dtype, wanted).rows;
+          },
+          x.rows);
+      x = wanted == Outputs::all ? x.with(rows) : firsts(rows);
+    } else {
+      x = block->forward(std::move(x), dtype, wanted);
+    }
   }
+  return x;
+}
+
+VTX_INLINE Ragged Transformer::stem(Ragged x, at::ScalarType dtype, std::int64_t count) const {
+  for (const auto& block : std::span(blocks_).first(count))
+    x = block->forward(std::move(x), dtype, Outputs::all);
   return x;
 }
 

@@ -12,7 +12,8 @@
 namespace vtx {
 
 VTX_INLINE RetrievalSplit::RetrievalSplit(const Retriever& model, std::span<const Sample> samples,
-                                          const TensorCache& cache, Problems& problems)
+                                          const TensorCache& cache, Problems& problems,
+                                          double /*stem_cache_gib*/)
     : model_(model), source_{model.parts().frames, cache} {
   std::vector<std::string> captions;
   for (const Sample& sample : samples) {

@@ -1,0 +1,1 @@
+#include <vtx/kernels/training_weights.hpp>
