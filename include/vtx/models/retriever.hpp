@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <span>
 #include <string>
 
 #include <vtx/encoders/temporal.hpp>
@@ -38,24 +41,37 @@ class Retriever : public Module, public RetrievalModel {
   /// All but the towers.
   const Module& head() const { return *head_; }
 
+  /// Whether the similarity scores padding too. Every text then has `padded_length` parts.
+  bool pads() const { return similarity_->grain() == Grain::padded; }
+  int padded_length() const { return std::min(parts_.max_words, parts_.text->max_tokens); }
+
+  /// The text tower's features, padded if need be: of unpadded ids and differentiable, or of any number of
+  /// texts, through the cache and without gradients.
+  Encoded text_features(const Ragged& ids) const;
+  Encoded text_features(std::span<const std::string> texts, const TensorCache& cache) const;
+
   /// Gives the projections, if there are any, the statistics of training features [rows, tower width].
   void standardise_on(const at::Tensor& frames, const at::Tensor& tokens);
 
-  /// From the towers' features to unit vectors in the shared space. `dropout` has a key for each clip or
-  /// text.
+  /// From the towers' features to what the similarity reads. `dropout` has a key for each clip or text.
+  /// `frames` are the real ones; if padding is scored, the visual tower's blank frame is added here, with its
+  /// gradient.
   Encoded embed_clips(const Ragged& frames, KeyedDropout dropout = {}) const;
   Encoded embed_texts(const Encoded& features, KeyedDropout dropout = {}) const;
 
-  /// Scores times the learned scale, [texts, clips], for a loss.
-  at::Tensor logits(const Encoded& texts, const Encoded& clips) const;
+  /// Scores times the learned scale, [texts, clips], for a loss. `keys` seed the similarity's own dropout.
+  at::Tensor logits(const Encoded& texts, const Encoded& clips, PairKeys keys = {}) const;
   /// Unscaled scores of any number of pairs: in tiles, on all cores and without gradients.
   at::Tensor scores(const Encoded& texts, const Encoded& clips) const override;
 
+  /// 1 for a similarity that gives logits itself.
+  double logit_scale() const;
   /// Keeps the scale at or below 100, as CLIP does.
   void limit_scale();
 
  private:
   at::ScalarType dtype() const { return dtype_of(parts_.visual->runtime.precision); }
+  at::Tensor blank_frame() const;
 
   RetrieverParts parts_;
   std::shared_ptr<Module> head_;
@@ -63,6 +79,8 @@ class Retriever : public Module, public RetrievalModel {
   std::shared_ptr<TemporalEncoder> temporal_;
   std::shared_ptr<Similarity> similarity_;
   at::Tensor log_scale_;
+  mutable std::mutex blank_mutex_;
+  mutable at::Tensor blank_frame_;  // kept while the visual tower is frozen
 };
 
 }  // namespace vtx

@@ -14,6 +14,9 @@ namespace vtx {
 struct HeadShape {
   std::int64_t width, max_words, max_frames;
   Random random;  ///< for initial weights
+  /// The text tower's parameters if it is CLIP's, from which CLIP4Clip starts its transformers. They may
+  /// change a part's initial weights, never its structure.
+  TensorMap clip_text = {};
 };
 
 /// A module of the family `Base`. A saved model records its `kind` and its weights, and nothing else.

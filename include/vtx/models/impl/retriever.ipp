@@ -2,8 +2,10 @@
 #include <cmath>
 #include <utility>
 
+#include <vtx/encoders/clip_text.hpp>
 #include <vtx/encoders/encode_clips.hpp>
 #include <vtx/encoders/encode_texts.hpp>
+#include <vtx/encoders/padding.hpp>
 #include <vtx/models/retriever.hpp>
 
 namespace vtx {
@@ -13,6 +15,13 @@ inline constexpr double largest_logit_scale = 100;
 
 VTX_INLINE at::Tensor row_masks(const at::Tensor& masks, const Ragged& sequences) {
   return masks.defined() ? masks.index_select(0, sequences.owners()) : masks;
+}
+
+// The clips that could not be read have no frames, and a temporal encoder never sees them.
+VTX_INLINE Ragged relate_frames(const TemporalEncoder& temporal, const Ragged& frames, at::ScalarType dtype) {
+  Ragged present = frames;
+  present.offsets.erase(std::ranges::unique(present.offsets).begin(), present.offsets.end());
+  return present.size() == 0 ? frames : frames.with(temporal.forward(present, dtype).rows);
 }
 
 }  // namespace detail
@@ -33,14 +42,17 @@ VTX_INLINE Retriever::Retriever(RetrieverParts parts, Random random) : parts_(st
     throw Error("the towers' outputs are {} and {} wide, so they need a projection", width,
                 text.output_width);
   }
+  const TensorMap clip_text = dynamic_cast<const ClipText*>(&text) != nullptr ? state_of(text) : TensorMap();
   const auto shape = [&](std::string_view part) {
-    return HeadShape{width, parts_.max_words, parts_.frames.max_frames, random.fork(part)};
+    return HeadShape{width, parts_.max_words, parts_.frames.max_frames, random.fork(part), clip_text};
   };
   temporal_ = head_->register_module("temporal", parts_.temporal.make(shape("temporal")));
   similarity_ = head_->register_module("similarity", parts_.similarity.make(shape("similarity")));
-  // CLIP starts at a temperature of 0.07 and ends at its limit.
-  log_scale_ = head_->register_parameter(
-      "log_scale", at::full({}, std::log(projects ? 1 / 0.07 : detail::largest_logit_scale)));
+  if (!similarity_->gives_logits()) {
+    // CLIP starts at a temperature of 0.07 and ends at its limit.
+    log_scale_ = head_->register_parameter(
+        "log_scale", at::full({}, std::log(projects ? 1 / 0.07 : detail::largest_logit_scale)));
+  }
   head_->to(visual.runtime.device);
   eval();
 }
@@ -51,27 +63,58 @@ VTX_INLINE void Retriever::standardise_on(const at::Tensor& frames, const at::Te
   token_projection_->standardise_on(tokens);
 }
 
-VTX_INLINE Encoded Retriever::embed_clips(const Ragged& frames, KeyedDropout dropout) const {
-  Ragged shared = frames;
-  if (frame_projection_) {
-    shared.rows = frame_projection_->forward(frames.rows,
-                                             detail::row_masks(dropout.mask(frames.rows), frames), dtype());
+VTX_INLINE Encoded Retriever::text_features(const Ragged& ids) const {
+  if (!pads()) return parts_.text->forward(ids);
+  const PaddedIds padded(ids, padded_length());
+  return padded.merge(parts_.text->forward(padded.both));
+}
+
+VTX_INLINE Encoded Retriever::text_features(std::span<const std::string> texts,
+                                            const TensorCache& cache) const {
+  return pads() ? encode_padded_texts(*parts_.text, texts, padded_length(), cache)
+                : encode_texts(*parts_.text, texts, parts_.max_words, cache);
+}
+
+VTX_INLINE at::Tensor Retriever::blank_frame() const {
+  const std::scoped_lock lock(blank_mutex_);
+  if (!parts_.visual->is_frozen()) {
+    blank_frame_.reset();
+    return encode_blank_frame(*parts_.visual);
   }
-  // As in X-CLIP's code, the frames that are scored are those from before the temporal encoder.
-  const Ragged related = temporal_->forward(shared, dtype());
+  if (!blank_frame_.defined()) blank_frame_ = encode_blank_frame(*parts_.visual);
+  return blank_frame_;
+}
+
+VTX_INLINE Encoded Retriever::embed_clips(const Ragged& frames, KeyedDropout dropout) const {
+  const std::int64_t most = parts_.frames.max_frames;
+  const bool fills = pads() && frames.offsets.back() < frames.size() * most;
+  Ragged shared = fills ? fill_up(frames, blank_frame(), most) : frames;
+  if (frame_projection_) {
+    shared.rows = frame_projection_->forward(shared.rows,
+                                             detail::row_masks(dropout.mask(shared.rows), shared), dtype());
+  }
+  Ragged real = shared;
+  if (fills) {
+    const at::Tensor starts = index_tensor(shared.offsets, shared.rows).index_select(0, frames.owners());
+    real = frames.with(shared.rows.index_select(0, starts + frames.positions()));
+  }
+  const Ragged related = detail::relate_frames(*temporal_, real, dtype());
+  // As in X-CLIP's code, the unit frames are those from before the temporal encoder.
   return {unit_length(related.with(unit_length(related.rows)).means()),
-          shared.with(unit_length(shared.rows))};
+          similarity_->grain() == Grain::raw ? related : shared.with(unit_length(shared.rows))};
 }
 
 VTX_INLINE Encoded Retriever::embed_texts(const Encoded& features, KeyedDropout dropout) const {
-  Encoded shared = features;
-  if (token_projection_) {
-    const at::Tensor masks = dropout.mask(features.whole);
-    shared.whole = token_projection_->forward(features.whole, masks, dtype());
-    shared.parts.rows =
-        token_projection_->forward(features.parts.rows, detail::row_masks(masks, features.parts), dtype());
-  }
-  return {unit_length(shared.whole), shared.parts.with(unit_length(shared.parts.rows.to(at::kFloat)))};
+  const at::Tensor masks = dropout.mask(features.whole);
+  const auto project = [&](const at::Tensor& rows, const at::Tensor& mask) {
+    return token_projection_ ? token_projection_->forward(rows, mask, dtype()) : rows.to(at::kFloat);
+  };
+  const at::Tensor sentences = project(features.whole, masks);
+  if (similarity_->grain() == Grain::raw)
+    return {unit_length(sentences), Ragged::of_equal(sentences.unsqueeze(1))};
+  const Ragged& tokens = features.parts;
+  return {unit_length(sentences),
+          tokens.with(unit_length(project(tokens.rows, detail::row_masks(masks, tokens))))};
 }
 
 VTX_INLINE Encoded Retriever::embed(std::span<const Sample> samples, const TensorCache& cache,
@@ -82,31 +125,25 @@ VTX_INLINE Encoded Retriever::embed(std::span<const Sample> samples, const Tenso
 
 VTX_INLINE Encoded Retriever::embed(std::span<const std::string> queries, const TensorCache& cache) const {
   const at::NoGradGuard no_gradients;
-  return embed_texts(encode_texts(*parts_.text, queries, parts_.max_words, cache));
+  return embed_texts(text_features(queries, cache));
 }
 
-VTX_INLINE at::Tensor Retriever::logits(const Encoded& texts, const Encoded& clips) const {
-  return log_scale_.exp() * similarity_->forward(texts, clips, dtype());
+VTX_INLINE at::Tensor Retriever::logits(const Encoded& texts, const Encoded& clips, PairKeys keys) const {
+  const at::Tensor unscaled = similarity_->keyed_forward(texts, clips, dtype(), keys);
+  return log_scale_.defined() ? log_scale_.exp() * unscaled : unscaled;
 }
 
 VTX_INLINE at::Tensor Retriever::scores(const Encoded& texts, const Encoded& clips) const {
-  constexpr std::int64_t tile_texts = 32, tile_clips = 64;  // a word-frame grid that stays in the cache
-  at::Tensor all = at::empty({texts.size(), clips.size()}, texts.whole.options());
-  const std::int64_t across = (clips.size() + tile_clips - 1) / tile_clips;
-  infer_in_parallel((texts.size() + tile_texts - 1) / tile_texts * across, [&](std::int64_t tile) {
-    const std::int64_t top = tile / across * tile_texts, left = tile % across * tile_clips;
-    const std::int64_t bottom = std::min(top + tile_texts, texts.size()),
-                       right = std::min(left + tile_clips, clips.size());
-    all.slice(0, top, bottom)
-        .slice(1, left, right)
-        .copy_(similarity_->forward(texts.slice(top, bottom), clips.slice(left, right), dtype()));
-  });
-  return all;
+  return similarity_->scores(texts, clips, dtype());
+}
+
+VTX_INLINE double Retriever::logit_scale() const {
+  return log_scale_.defined() ? std::exp(log_scale_.item<double>()) : 1;
 }
 
 VTX_INLINE void Retriever::limit_scale() {
   const at::NoGradGuard no_gradients;
-  log_scale_.clamp_max_(std::log(detail::largest_logit_scale));
+  if (log_scale_.defined()) log_scale_.clamp_max_(std::log(detail::largest_logit_scale));
 }
 
 }  // namespace vtx

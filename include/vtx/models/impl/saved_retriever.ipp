@@ -1,11 +1,15 @@
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include <vtx/encoders/families.hpp>
+#include <vtx/encoders/frame_lstm.hpp>
+#include <vtx/encoders/frame_transformer.hpp>
 #include <vtx/encoders/load.hpp>
 #include <vtx/encoders/mean_pool.hpp>
 #include <vtx/losses/cosine.hpp>
 #include <vtx/losses/multi_grained.hpp>
+#include <vtx/losses/tight_transformer.hpp>
 #include <vtx/models/model_folder.hpp>
 #include <vtx/models/saved_retriever.hpp>
 #include <vtx/samplers/frame_rules.hpp>
@@ -25,6 +29,19 @@ PartFactory<Base> find_part(const Json& description, std::string_view role,
         role, kind);
   }
   return *found;
+}
+
+// Bits 1 to 4 choose the terms, of which there must be one, and bit 0 the masks.
+template <unsigned Bits>
+using MultiGrainedOfBits = MultiGrainedWith<MultiGrainedOptions{
+    (Bits & 2U) != 0, (Bits & 4U) != 0, (Bits & 8U) != 0, (Bits & 16U) != 0, (Bits & 1U) != 0}>;
+
+VTX_INLINE PartFactory<Similarity> find_similarity(const Json& description,
+                                                   std::vector<PartFactory<Similarity>> known) {
+  return [&]<unsigned... Variant>(std::integer_sequence<unsigned, Variant...>) {
+    return find_part<Cosine, TightTransformer, MultiGrainedOfBits<2 + Variant>...>(description, "similarity",
+                                                                                   std::move(known));
+  }(std::make_integer_sequence<unsigned, 30>());
 }
 
 }  // namespace detail
@@ -57,9 +74,9 @@ VTX_INLINE std::shared_ptr<Retriever> load_retriever(const Path& folder, Runtime
             .visual = open_saved_tower(description, folder, "visual", runtime, load_visual_tower),
             .text = open_saved_tower(description, folder, "text", runtime, load_text_tower),
             .frames = own_frames == own.frames.end() ? parse_frame_sampling(frames) : *own_frames,
-            .temporal = detail::find_part<MeanPool>(description, "temporal", std::move(own.temporal)),
-            .similarity =
-                detail::find_part<Cosine, MultiGrained>(description, "similarity", std::move(own.similarity)),
+            .temporal = detail::find_part<MeanPool, FrameLstm, FrameTransformer>(description, "temporal",
+                                                                                 std::move(own.temporal)),
+            .similarity = detail::find_similarity(description, std::move(own.similarity)),
             .max_words = static_cast<int>(families::read_size(description, "max_words", 0, 1 << 12)),
             .projection_width =
                 projects ? families::read_size(description, "projection_width", 0, 1 << 13) : 0},

@@ -6,7 +6,6 @@
 
 #include <vtx/core/parallel.hpp>
 #include <vtx/core/progress.hpp>
-#include <vtx/encoders/encode_texts.hpp>
 #include <vtx/train/retrieval_split.hpp>
 
 namespace vtx {
@@ -35,7 +34,7 @@ VTX_INLINE RetrievalSplit::RetrievalSplit(const Retriever& model, std::span<cons
     });
   }
   if (parts.text->is_frozen()) {
-    texts_ = encode_texts(*parts.text, captions, parts.max_words, cache);
+    texts_ = model.text_features(captions, cache);
   } else {
     token_ids_ = parts.text->tokenize(captions, parts.max_words);
   }
@@ -59,7 +58,7 @@ VTX_INLINE Ragged RetrievalSplit::frame_features(std::span<const std::int64_t> c
 VTX_INLINE Encoded RetrievalSplit::text_features(std::span<const std::int64_t> captions) const {
   if (texts_.whole.defined()) return texts_.select(captions);
   const at::NoGradGuard no_gradients;
-  const Encoded features = model_.parts().text->forward(token_ids_.select(captions));
+  const Encoded features = model_.text_features(token_ids_.select(captions));
   return {features.whole.detach().requires_grad_(),
           features.parts.with(features.parts.rows.detach().requires_grad_())};
 }
@@ -85,8 +84,7 @@ VTX_INLINE void RetrievalSplit::back_propagate(std::span<const std::int64_t> cap
   for (std::int64_t first = 0; first < gradients.size(); first += chunk) {
     const std::int64_t last = std::min(first + chunk, gradients.size());
     const Encoded own = gradients.slice(first, last);
-    const Encoded again =
-        model_.parts().text->forward(token_ids_.select(captions.subspan(first, last - first)));
+    const Encoded again = model_.text_features(token_ids_.select(captions.subspan(first, last - first)));
     ((again.whole * own.whole).sum() + (again.parts.rows * own.parts.rows).sum()).backward();
   }
 }

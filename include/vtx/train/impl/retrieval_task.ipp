@@ -54,8 +54,9 @@ VTX_INLINE double RetrievalTask::backward(std::int64_t batch, Random random) {
   const auto clip_keys = detail::sample_keys(random.fork("clips"), clips);
   const Encoded texts = train_.text_features(captions);
   const Ragged frames = train_.frame_features(clips);
-  const at::Tensor logits = model_.logits(model_.embed_texts(texts, {objective_.dropout, text_keys}),
-                                          model_.embed_clips(frames, {objective_.dropout, clip_keys}));
+  const at::Tensor logits =
+      model_.logits(model_.embed_texts(texts, {objective_.dropout, text_keys}),
+                    model_.embed_clips(frames, {objective_.dropout, clip_keys}), {text_keys, clip_keys});
   const at::Tensor loss = objective_.loss(logits, index_tensor(owners, logits));
   loss.backward();
   train_.back_propagate(captions, texts);

@@ -1,0 +1,63 @@
+#include <vector>
+
+#include <ATen/ATen.h>
+
+#include <vtx/losses/tight_transformer.hpp>
+
+namespace vtx {
+namespace detail {
+
+// [sentence, frames…] for each pair, text by text.
+VTX_INLINE Ragged pair_sequences(const at::Tensor& sentences, const Ragged& frames) {
+  const std::int64_t texts = sentences.size(0);
+  Ragged pairs;
+  std::vector<std::int64_t> rows;
+  for (std::int64_t text = 0; text < texts; ++text) {
+    for (std::int64_t clip = 0; clip < frames.size(); ++clip) {
+      rows.push_back(text);
+      for (std::int64_t row = frames.offsets[clip]; row < frames.offsets[clip + 1]; ++row)
+        rows.push_back(texts + row);
+      pairs.offsets.push_back(std::ssize(rows));
+    }
+  }
+  pairs.rows = at::cat({sentences, frames.rows}).index_select(0, index_tensor(rows, sentences));
+  return pairs;
+}
+
+VTX_INLINE at::Tensor pair_dropout_mask(const Ragged& pairs, PairKeys keys, double rate) {
+  if (keys.texts.empty()) return {};
+  std::vector<Random> row_keys;
+  std::int64_t pair = 0;
+  for (const Random text : keys.texts) {
+    for (Random clip : keys.clips) {
+      const Random both = text.fork(clip.next());
+      for (std::int64_t row = 0; row < pairs.length(pair); ++row) row_keys.push_back(both.fork(row));
+      ++pair;
+    }
+  }
+  return dropout_mask(row_keys, pairs.rows.size(1), rate).to(pairs.rows.device());
+}
+
+}  // namespace detail
+
+VTX_INLINE TightTransformer::TightTransformer(const HeadShape& shape) {
+  RandomWeights weights(shape.random);
+  encoder_ = register_module(
+      "encoder", std::make_shared<HeadTransformer>(shape, 1 + shape.max_frames, /*branch_scale=*/1));
+  norm_ = register_module("norm", std::make_shared<LayerNorm>(weights, "norm", shape.width, 1e-12));
+  hidden_ = register_module("hidden", std::make_shared<Linear>(weights, "hidden", shape.width, shape.width));
+  logit_ = register_module("logit", std::make_shared<Linear>(weights, "logit", shape.width, 1));
+  make_trainable(*this);
+}
+
+VTX_INLINE at::Tensor TightTransformer::keyed_forward(const Encoded& texts, const Encoded& clips,
+                                                      at::ScalarType dtype, PairKeys keys) const {
+  const Ragged pairs = detail::pair_sequences(texts.parts.rows, clips.parts);
+  const Ragged first = encoder_->forward(pairs, detail::pair_dropout_mask(pairs, keys, dropout), dtype,
+                                         Outputs::first_of_each);
+  const at::Tensor hidden = hidden_->forward(norm_->forward(first.rows, dtype),
+                                             {.activation = kernels::Activation::quick_gelu, .widen = true});
+  return logit_->forward(hidden).view({texts.size(), clips.size()});
+}
+
+}  // namespace vtx
