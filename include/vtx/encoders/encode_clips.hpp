@@ -43,6 +43,9 @@ void encode_clips(const VisualTower& tower, std::span<const Clip> clips, const F
 Ragged encode_clips(const VisualTower& tower, std::span<const Clip> clips, const FrameSource& source,
                     Problems& problems);
 
+/// How many of the clips encode_clips would have to decode.
+std::int64_t count_uncached(const VisualTower& tower, std::span<const Clip> clips, const FrameSource& wanted);
+
 }  // namespace vtx
 
 #ifndef VTX_SEPARATE_COMPILATION

@@ -13,6 +13,10 @@ namespace vtx {
 Encoded encode_texts(const TextTower& tower, std::span<const std::string> texts, int max_tokens,
                      const TensorCache& cache = TensorCache::none());
 
+/// Whether encode_texts would only read the cache.
+bool is_cached(const TextTower& tower, std::span<const std::string> texts, int max_tokens,
+               const TensorCache& cache);
+
 /// Only the sentence vectors, fp32 [texts, width].
 at::Tensor embed_sentences(const TextTower& tower, std::span<const std::string> texts);
 

@@ -17,15 +17,6 @@
 
 namespace vtx::kernels::simd {
 
-HWY_INLINE Floats sigmoid(Floats x) {
-  const Floats one = hn::Set(floats, 1), small = exp_of_negative(hn::Neg(hn::Abs(x)));
-  return hn::Div(hn::IfNegativeThenElse(x, small, one), hn::Add(one, small));
-}
-
-HWY_INLINE Floats tanh(Floats x) {
-  return hn::MulSub(sigmoid(hn::Add(x, x)), hn::Set(floats, 2), hn::Set(floats, 1));
-}
-
 /// Orders the rows into bundles of sequences of like length, and within a bundle by step. A row's place in
 /// that order is its slot.
 struct GruOrder {

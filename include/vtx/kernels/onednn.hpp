@@ -26,7 +26,7 @@ struct Epilogue {
   bool accumulate = false;  ///< adds to `out` rather than replacing it
 };
 
-/// out [m, n] = epilogue(a·b).
+/// out [m, n] = epilogue(a·b). Both operands are fp32 or bf16, or else uint8 by int8 gives int32.
 void multiply(const at::Tensor& a, const Operand& b, const at::Tensor& out, const Epilogue& epilogue = {});
 void multiply(const at::Tensor& a, const at::Tensor& b, const at::Tensor& out, const Epilogue& epilogue = {});
 

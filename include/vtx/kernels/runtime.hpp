@@ -13,27 +13,35 @@
 
 namespace vtx {
 
-/// The type that matrix products read. Sums, norms and the residual stream are always fp32.
-enum class Precision { fp32, bf16 };
+/// The type that matrix products read. Sums, norms and the residual stream are always fp32. `int8` is for the
+/// transformer blocks of frozen towers alone; all else then runs in the processor's fastest float type.
+enum class Precision { fp32, bf16, int8 };
 
 std::string_view name_of(Precision precision);
+/// Always a float type.
 c10::ScalarType dtype_of(Precision precision);
 
 /// Where and how precisely frozen models run.
 struct Runtime {
   c10::Device device = c10::kCPU;
   Precision precision = Precision::fp32;
+  bool merges_tokens = false;  ///< in frozen vision transformers
+
+  /// With all that `--fast` does.
+  Runtime fast() const { return {device, Precision::int8, true}; }
 };
 
-/// `--device`, `--precision` and `--threads`, as every command that runs a model takes them.
+/// `--device`, `--precision`, `--threads` and `--fast`, as every command that runs a model takes them.
 struct RuntimeOptions {
   std::string device = "auto";
   std::string precision = "auto";
   int threads = 0;
+  bool fast = false;
 
   void add_to(CommandLine& line);
 
-  /// Sets the process's thread count and resolves "auto": bf16 where the processor multiplies it natively.
+  /// Sets the process's thread count and resolves "auto": bf16 where the processor multiplies it natively,
+  /// and int8 with `fast`.
   Runtime start() const;
 };
 

@@ -80,6 +80,15 @@ HWY_INLINE Floats exp_of_negative(Floats x) {
   return hn::Mul(series, hn::BitCast(floats, hn::ShiftLeft<23>(exponent)));
 }
 
+HWY_INLINE Floats sigmoid(Floats x) {
+  const Floats one = hn::Set(floats, 1), small = exp_of_negative(hn::Neg(hn::Abs(x)));
+  return hn::Div(hn::IfNegativeThenElse(x, small, one), hn::Add(one, small));
+}
+
+HWY_INLINE Floats tanh(Floats x) {
+  return hn::MulSub(sigmoid(hn::Add(x, x)), hn::Set(floats, 2), hn::Set(floats, 1));
+}
+
 /// Calls `kernel.template operator()<T>()` with the element type that Highway uses for `dtype`.
 template <class Kernel>
 void with_element_type(at::ScalarType dtype, Kernel&& kernel) {

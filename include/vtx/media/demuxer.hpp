@@ -18,6 +18,7 @@ class Demuxer {
  public:
   explicit Demuxer(Path path);
 
+  AVFormatContext& format() const { return *format_; }
   const AVStream& stream() const { return *stream_; }
   /// Whether timestamps may start again part-way, as in joined broadcast recordings.
   bool allows_time_jumps() const { return (format_->iformat->flags & AVFMT_TS_DISCONT) != 0; }

@@ -63,6 +63,19 @@ class JobQueue {
   bool failed_ = false;
 };
 
+// The frames that a tower reads, and the keys of its features.
+struct FeatureSource {
+  FrameSource frames;
+  std::string tower_key;
+
+  FeatureSource(const VisualTower& tower, FrameSource wanted)
+      : frames(std::move(wanted)), tower_key(frames.cache.keeps() ? "features " + tower.identity() : "") {
+    if (tower.reads_whole_clips())
+      frames.sampling = parse_frame_sampling(std::format("uniform:{}", tower.clip_frames));
+  }
+  std::string key(const Clip& clip) const { return tower_key + frames.key(clip); }
+};
+
 }  // namespace detail
 
 VTX_INLINE std::string clip_identity(const Clip& clip) {
@@ -102,9 +115,7 @@ VTX_INLINE std::string FrameSource::key(const Clip& clip) const {
 VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> clips, const FrameSource& wanted,
                              Problems& problems, const FeatureSink& sink) {
   const bool whole = tower.reads_whole_clips();
-  FrameSource source = wanted;
-  if (whole) source.sampling = parse_frame_sampling(std::format("uniform:{}", tower.clip_frames));
-  const std::string tower_key = source.cache.keeps() ? "features " + tower.identity() : "";
+  const detail::FeatureSource source(tower, wanted);
   Progress progress("Encoding video", std::ssize(clips), "clips");
   detail::JobQueue queue;
 
@@ -113,9 +124,9 @@ VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> cli
     std::optional<TensorMap> hit;
     at::Tensor pixels;
     problems.collect([&] {
-      key = tower_key + source.key(clips[index]);
-      hit = source.cache.get(key);
-      if (!hit) pixels = source.decode(clips[index], tower.preprocessing.resize);
+      key = source.key(clips[index]);
+      hit = wanted.cache.get(key);
+      if (!hit) pixels = source.frames.decode(clips[index], tower.preprocessing.resize);
     });
     if (hit) sink(index, hit->at("features").clone());  // a process can map only so many files
     if (!pixels.defined()) return progress.advance();
@@ -131,7 +142,7 @@ VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> cli
         if (!features.isfinite().all().item<bool>()) {
           throw Error("the visual tower gives non-finite features for {}", clips[index].path.string());
         }
-        source.cache.put(key, {{"features", features}});
+        wanted.cache.put(key, {{"features", features}});
         sink(index, features);
         progress.advance();
       });
@@ -148,6 +159,17 @@ VTX_INLINE Ragged encode_clips(const VisualTower& tower, std::span<const Clip> c
   encode_clips(tower, clips, source, problems,
                [&](std::size_t index, const at::Tensor& own) { features[index] = own; });
   return clips.empty() ? Ragged{none} : Ragged::of(features);
+}
+
+VTX_INLINE std::int64_t count_uncached(const VisualTower& tower, std::span<const Clip> clips,
+                                       const FrameSource& wanted) {
+  const detail::FeatureSource source(tower, wanted);
+  Problems ignored;  // encode_clips reports them
+  return std::ranges::count_if(clips, [&](const Clip& clip) {
+    bool found = false;
+    ignored.collect([&] { found = wanted.cache.get(source.key(clip)).has_value(); });
+    return !found;
+  });
 }
 
 }  // namespace vtx

@@ -25,15 +25,16 @@ VTX_INLINE void run_text_tower(const TextTower& tower, const Ragged& ids,
   });
 }
 
+VTX_INLINE std::string text_features_key(const TextTower& tower, const Ragged& ids) {
+  return "text " + tower.identity() + fingerprint({{"ids", ids.rows}, {"offsets", at::tensor(ids.offsets)}});
+}
+
 }  // namespace detail
 
 VTX_INLINE Encoded encode_texts(const TextTower& tower, std::span<const std::string> texts, int max_tokens,
                                 const TensorCache& cache) {
   const Ragged ids = tower.tokenize(texts, max_tokens);
-  const std::string key = cache.keeps()
-                              ? "text " + tower.identity() +
-                                    fingerprint({{"ids", ids.rows}, {"offsets", at::tensor(ids.offsets)}})
-                              : "";
+  const std::string key = cache.keeps() ? detail::text_features_key(tower, ids) : "";
   if (const auto hit = cache.get(key)) return {hit->at("sentences"), ids.with(hit->at("tokens"))};
 
   Encoded all{
@@ -46,6 +47,11 @@ VTX_INLINE Encoded encode_texts(const TextTower& tower, std::span<const std::str
   });
   cache.put(key, {{"sentences", all.whole}, {"tokens", all.parts.rows}});
   return all;
+}
+
+VTX_INLINE bool is_cached(const TextTower& tower, std::span<const std::string> texts, int max_tokens,
+                          const TensorCache& cache) {
+  return cache.keeps() && cache.get(detail::text_features_key(tower, tower.tokenize(texts, max_tokens)));
 }
 
 VTX_INLINE at::Tensor embed_sentences(const TextTower& tower, std::span<const std::string> texts) {

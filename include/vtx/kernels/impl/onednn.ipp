@@ -31,7 +31,22 @@ VTX_INLINE dnnl::stream& stream() {
   return own;
 }
 
-VTX_INLINE Type type_of(at::ScalarType dtype) { return dtype == at::kBFloat16 ? Type::bf16 : Type::f32; }
+VTX_INLINE Type type_of(at::ScalarType dtype) {
+  switch (dtype) {
+    case at::kBFloat16:
+      return Type::bf16;
+    case at::kByte:
+      return Type::u8;
+    case at::kChar:
+      return Type::s8;
+    case at::kInt:
+      return Type::s32;
+    default:
+      return Type::f32;
+  }
+}
+
+VTX_INLINE Type left_type_for(Type right) { return right == Type::s8 ? Type::u8 : right; }
 
 VTX_INLINE dnnl::memory::desc layout_of(const at::Tensor& matrix) {
   return {matrix.sizes().vec(), type_of(matrix.scalar_type()), matrix.strides().vec()};
@@ -129,9 +144,9 @@ VTX_INLINE dnnl::matmul::primitive_desc typical_product(std::int64_t k, std::int
   using Tag = dnnl::memory::format_tag;
   constexpr std::int64_t rows = 512;
   return {engine(),
-          {{rows, k}, type_of(dtype), Tag::ab},
+          {{rows, k}, left_type_for(type_of(dtype)), Tag::ab},
           {{k, n}, type_of(dtype), Tag::any},
-          {{rows, n}, Type::f32, Tag::ab},
+          {{rows, n}, dtype == at::kChar ? Type::s32 : Type::f32, Tag::ab},
           {},
           /*allow_empty=*/true};
 }
@@ -159,7 +174,8 @@ VTX_INLINE void multiply(const at::Tensor& a, const Operand& b, const at::Tensor
   const auto sizes = b.layout.get_dims();
   TORCH_CHECK(a.dim() == 2 && a.size(1) == sizes[0] && out.sizes() == at::IntArrayRef({a.size(0), sizes[1]}),
               "cannot multiply ", a.sizes(), " by ", at::IntArrayRef(sizes), " into ", out.sizes());
-  TORCH_CHECK(detail::type_of(a.scalar_type()) == b.layout.get_data_type(), "the operands' types differ");
+  TORCH_CHECK(detail::type_of(a.scalar_type()) == detail::left_type_for(b.layout.get_data_type()),
+              "the operands' types differ");
   const at::Tensor left = detail::with_plain_strides(a);
   detail::Plan& plan = detail::plan_for(left, b, out, epilogue);
   const at::Tensor scratch = at::empty({plan.scratch_bytes}, at::kByte);

@@ -1,21 +1,41 @@
 #ifdef VTX_WITH_FFMPEG
 
 #include <algorithm>
+#include <list>
+#include <mutex>
 #include <string>
 #include <utility>
 
+#include <vtx/core/parallel.hpp>
 #include <vtx/media/frame_decoder.hpp>
 
 namespace vtx::detail {
 
-VTX_INLINE FrameDecoder::FrameDecoder(const Path& path) : demuxer_(path) {
-  // Datasets cut many clips from one long file, which each thread then scans once rather than once a clip.
-  thread_local std::pair<std::string, std::shared_ptr<const PacketIndex>> latest;
-  if (std::string identity = file_identity(path); latest.first != identity) {
-    latest = {std::move(identity), std::make_shared<PacketIndex>(index_packets(demuxer_))};
-    demuxer_.rewind();
+// Datasets and indexes cut many clips from one long file, which is then scanned once rather than once a clip.
+VTX_INLINE std::shared_ptr<const PacketIndex> recent_packet_index(const Path& path, Demuxer& demuxer) {
+  struct Entry {
+    std::string file;
+    std::shared_ptr<const PacketIndex> index;
+  };
+  static std::mutex mutex;
+  static std::list<Entry> recent;
+  std::string file = file_identity(path);
+  std::unique_lock lock(mutex);
+  if (const auto found = std::ranges::find(recent, file, &Entry::file); found != recent.end()) {
+    recent.splice(recent.begin(), recent, found);
+    return found->index;
   }
-  index_ = latest.second;
+  lock.unlock();
+  auto index = std::make_shared<const PacketIndex>(index_packets(demuxer));
+  demuxer.rewind();
+  lock.lock();
+  recent.push_front({std::move(file), index});
+  while (std::ssize(recent) > std::max(16, 2 * thread_count())) recent.pop_back();
+  return index;
+}
+
+VTX_INLINE FrameDecoder::FrameDecoder(const Path& path)
+    : demuxer_(path), index_(recent_packet_index(path, demuxer_)) {
   open_codec();
 }
 

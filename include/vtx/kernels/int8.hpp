@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include <ATen/core/Tensor.h>
+
+#include <vtx/core/config.hpp>
+#include <vtx/kernels/onednn.hpp>
+
+// The 8-bit matrix product, with a scale for each token and each output channel, and no calibration.
+//
+// Trained transformers have a few channels tens of times larger than the others, which would leave those
+// two or three bits. So both operands are first rotated, by a Hadamard matrix with scrambled signs, as in
+// QuaRot (Ashkboos et al. 2024). That spreads each channel over a block of them and cancels in the product.
+// The sums are whole numbers, so a row's result is the same in any batch and on any number of threads.
+namespace vtx::kernels::int8 {
+
+inline constexpr std::int64_t block_channels = 64;
+
+/// A layer's rotated and rounded weights.
+struct Operand;
+
+/// From fp32 [out, in]. This and `multiply` are defined only with the KERNELS component.
+std::shared_ptr<const Operand> pack(const at::Tensor& weight);
+
+/// out [rows, out] = epilogue(x·weightᵀ). x and `out` are fp32 or bf16, and `out` is contiguous.
+void multiply(const at::Tensor& x, const Operand& weight, const at::Tensor& out,
+              const onednn::Epilogue& epilogue = {});
+
+/// The largest rounded weight: 127, or 63 where the processor adds pairs of products in 16 bits.
+int weight_levels();
+
+namespace plain {
+/// x·weightᵀ with the same rounding, as fp32.
+at::Tensor product(const at::Tensor& x, const at::Tensor& weight);
+}  // namespace plain
+
+}  // namespace vtx::kernels::int8
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/kernels/impl/int8.ipp>
+#endif
