@@ -23,14 +23,16 @@ class ImportedFeatures {
   /// Settled by the files alone, whichever clips are asked for.
   std::int64_t width() const { return width_; }
 
-  /// fp32 [ids, width], with [frames, width] arrays averaged. A clip that is missing, has another width or
-  /// holds a non-finite value goes to `problems` and keeps zeros.
+  /// fp32 [frames, width]. Throws if the clip is missing, has another width or holds a non-finite value.
+  at::Tensor frames(const std::string& id) const;
+
+  /// fp32 [ids, width], each clip's frames averaged. A faulty clip goes to `problems` and keeps zeros.
   at::Tensor read(std::span<const std::string> ids, Problems& problems) const;
 
  private:
   void index_entries();
   std::int64_t usual_width() const;
-  at::Tensor pooled(std::size_t entry) const;
+  at::Tensor frames_in(std::size_t entry) const;
   std::size_t entry_of(const std::string& id) const;
 
   Path path_;

@@ -24,7 +24,7 @@ class SentencePooling : public Module {
 
  private:
   void read_pooling(const Json& config);
-  void add_dense(const Json& config, Checkpoint weights);
+  void add_dense(const Json& config, Weights& weights);
 
   std::int64_t width_;
   bool takes_first_ = false, normalises_ = false;

@@ -7,36 +7,15 @@
 #include <vector>
 
 #include <vtx/core/json.hpp>
-#include <vtx/io/hub.hpp>
+#include <vtx/encoders/tower_source.hpp>
 #include <vtx/kernels/runtime.hpp>
 #include <vtx/nn/module.hpp>
-#include <vtx/nn/weights.hpp>
 
 namespace vtx {
 
 struct TowerShape {
   std::int64_t width = 0, layers = 0, heads = 0;
   bool operator==(const TowerShape&) const = default;
-};
-
-/// A checkpoint being opened. It remembers the files that were read, which are all that the tower needs.
-class TowerSource {
- public:
-  explicit TowerSource(Repository repository);
-
-  const Repository& repository() const { return repository_; }
-  const Json& config() const { return config_; }
-  std::string model_type() const { return member_or<std::string>(config_, "model_type", ""); }
-  /// Null if there is no such file.
-  Json optional_json(const std::string& name);
-  Checkpoint weights(const std::string& subfolder = "");
-  void record(const std::string& name) { files_.push_back(name); }
-  const std::vector<std::string>& files() const { return files_; }
-
- private:
-  Repository repository_;
-  Json config_;
-  std::vector<std::string> files_;
 };
 
 /// What visual and text towers share. A tower starts frozen, and then any number of threads may run it.
@@ -49,7 +28,10 @@ class Tower : public Module {
   Runtime runtime;
   /// Where the tower came from, if from a checkpoint.
   std::optional<TowerSource> source;
+  /// If not, what a saved model records in its place.
+  JsonObject origin;
 
+  bool is_pretrained() const { return source && !source->is_untrained(); }
   bool is_frozen() const { return trainable_state_of(*this).empty(); }
   void run_on(Runtime chosen);
   /// Packs the weights now rather than at the first use.
@@ -59,8 +41,8 @@ class Tower : public Module {
   /// to its code, preprocessing or precision gives another identity with no version to remember.
   std::string identity() const;
 
-  /// Returns a description for `open_saved_tower`. A hub checkpoint is pinned to its commit; a local one is
-  /// copied to `folder/role`; weights that were trained go to `folder/role.safetensors`.
+  /// Returns a description for `open_saved_tower`. A pretrained hub checkpoint is pinned to its commit, and
+  /// any other's files are copied to `folder/role`. Weights that those lack go to `folder/role.safetensors`.
   Json save_to(const Path& folder, const std::string& role) const;
   void load_trained_weights(const Path& file);
 
@@ -70,17 +52,6 @@ class Tower : public Module {
  private:
   Path trained_weights_;
 };
-
-/// Opens what Tower::save_to wrote, where `model` holds its description under `role`.
-template <class Load>
-auto open_saved_tower(const Json& model, const Path& folder, const std::string& role, Runtime runtime,
-                      Load load) {
-  const auto description = member<Json>(model, role);
-  auto tower = load(
-      Repository(member_or(description, "hub", std::filesystem::absolute(folder / role).string())), runtime);
-  if (member<bool>(description, "trained")) tower->load_trained_weights(folder / (role + ".safetensors"));
-  return tower;
-}
 
 }  // namespace vtx
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <vtx/encoders/load.hpp>
 
@@ -36,12 +37,12 @@ template <class Any, TowerShape Shape>
 struct Pretrained {
   static constexpr TowerShape shape = Shape;
 
-  static auto load(const Repository& repository, Runtime runtime) {
-    auto tower = Any::load(repository, runtime);
+  static auto load(TowerSource source, Runtime runtime) {
+    auto tower = Any::load(std::move(source), runtime);
     if (const TowerShape found = tower->shape; found != shape) {
       throw Error(
           "{}: config.json gives width {}, {} layers and {} heads, but its type expects {}, {} and {}",
-          repository.name(), found.width, found.layers, found.heads, shape.width, shape.layers, shape.heads);
+          tower->source->repository().name(), found.width, found.layers, found.heads, shape.width, shape.layers, shape.heads);
     }
     return tower;
   }
@@ -73,6 +74,25 @@ struct XlmRoberta : Pretrained<AnyText, {768, 12, 12}> {
   static constexpr std::string_view checkpoint = "FacebookAI/xlm-roberta-base";
 };
 
+/// A WordPiece vocabulary of Indonesian (Wilie et al. 2020), for an untrained text tower.
+struct IndoBertVocabulary {
+  static constexpr std::string_view checkpoint = "indobenchmark/indobert-base-p1";
+};
+
+/// The architecture of `Tower` with weights drawn from the run's seed, so that its own are never fetched. A
+/// text tower uses the tokeniser of `Vocabulary`. --visual and --text give another architecture, and --text
+/// its tokeniser with it.
+template <class Tower, class Vocabulary = Tower>
+struct Untrained {
+  using Architecture = Tower;
+  static constexpr std::string_view vocabulary = Vocabulary::checkpoint;
+};
+
+/// What a dual encoder takes as a tower: a checkpoint's type, that type `Untrained`, or a class of your own.
+template <class T, class Base>
+concept RetrievalTower =
+    TowerPolicy<T, Base> || TowerPolicy<typename T::Architecture, Base> || OwnTowerPolicy<T, Base>;
+
 template <class VisualType, class TextType>
 struct Towers {
   using Visual = VisualType;
@@ -80,7 +100,7 @@ struct Towers {
 };
 
 template <class T>
-concept TowerPair = VisualTowerPolicy<typename T::Visual> && TextTowerPolicy<typename T::Text>;
+concept TowerPair = RetrievalTower<typename T::Visual, VisualTower> && RetrievalTower<typename T::Text, TextTower>;
 
 namespace clip {
 
@@ -104,5 +124,6 @@ static_assert(VisualTowerPolicy<AnyVisual> && VisualTowerPolicy<ViTB16> &&
               VisualTowerPolicy<clip::ViTB32::Visual>);
 static_assert(TextTowerPolicy<AnyText> && TextTowerPolicy<MultilingualBert> &&
               TextTowerPolicy<clip::ViTB32::Text>);
+static_assert(TowerPair<Towers<Untrained<ViTB16>, Untrained<clip::ViTB16::Text, IndoBertVocabulary>>>);
 
 }  // namespace vtx

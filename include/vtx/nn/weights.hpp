@@ -21,6 +21,8 @@ class Weights {
   virtual std::vector<std::int64_t> stored_shape(const std::string& /*name*/) const { return {}; }
   /// fp32, and possibly read-only.
   virtual at::Tensor take(const std::string& name, at::IntArrayRef shape) = 0;
+  /// Throws an Error if anything that was taken had a fault.
+  virtual void finish() const {}
 };
 
 /// Pretrained weights. A model-type prefix such as `bert.` is dropped from names, and `.gamma` and `.beta`
@@ -34,8 +36,7 @@ class Checkpoint : public Weights {
   std::vector<std::int64_t> stored_shape(const std::string& name) const override;
   /// A missing or misshapen tensor is noted for `finish` and stands in as zeros until then.
   at::Tensor take(const std::string& name, at::IntArrayRef shape) override;
-  /// Throws an Error that names the missing and misshapen tensors, if there were any.
-  void finish() const;
+  void finish() const override;
 
  private:
   std::string source_;
@@ -43,7 +44,8 @@ class Checkpoint : public Weights {
   std::vector<std::string> faults_;
 };
 
-/// Fresh weights, as BERT and ViT start: N(0, 0.02²), with zero biases and unit gains.
+/// Fresh weights, as BERT and ViT start: N(0, 0.02²), with zero biases and unit gains. Convolutions have a
+/// variance of 1 over their inputs' number, and their norms start with no effect.
 class RandomWeights : public Weights {
  public:
   explicit RandomWeights(Random random) : random_(random) {}

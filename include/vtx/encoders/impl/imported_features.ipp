@@ -42,13 +42,13 @@ VTX_INLINE std::int64_t ImportedFeatures::usual_width() const {
   std::map<std::int64_t, int> votes;
   Problems unreadable;
   for (std::size_t entry = 0; entry < std::min(polled, file_.entries.size()); ++entry) {
-    unreadable.collect([&] { ++votes[pooled(entry).size(0)]; });
+    unreadable.collect([&] { ++votes[frames_in(entry).size(1)]; });
   }
   if (votes.empty()) throw Error("{}", unreadable.list().front());
   return std::ranges::max_element(votes, {}, &decltype(votes)::value_type::second)->first;
 }
 
-VTX_INLINE at::Tensor ImportedFeatures::pooled(std::size_t entry) const {
+VTX_INLINE at::Tensor ImportedFeatures::frames_in(std::size_t entry) const {
   const std::string& place = file_.entries[entry].place;
   const at::Tensor stored = file_.load(entry);
   at::Tensor frames = stored;
@@ -60,10 +60,7 @@ VTX_INLINE at::Tensor ImportedFeatures::pooled(std::size_t entry) const {
     throw Error("{} has the shape {}; expected [width] or [frames, width], with a width from 1 to {}", place,
                 shape_text(stored.sizes()), max_imported_width);
   }
-  // Frame by frame, since a library's mean may order its sum by the number of threads.
-  const at::Tensor sum = at::zeros({frames.size(1)}, at::kDouble);
-  for (std::int64_t frame = 0; frame < frames.size(0); ++frame) sum.add_(frames[frame]);
-  return sum.div_(frames.size(0)).to(at::kFloat);
+  return frames;
 }
 
 VTX_INLINE std::size_t ImportedFeatures::entry_of(const std::string& id) const {
@@ -79,21 +76,28 @@ VTX_INLINE std::size_t ImportedFeatures::entry_of(const std::string& id) const {
               file_.entries.front().name);
 }
 
+VTX_INLINE at::Tensor ImportedFeatures::frames(const std::string& id) const {
+  const std::size_t entry = entry_of(id);
+  const std::string& place = file_.entries[entry].place;
+  at::Tensor found = frames_in(entry);
+  if (found.size(1) != width_) {
+    throw Error("{}: the features of the clip {} are {} wide, and the others {}", place, id, found.size(1),
+                width_);
+  }
+  if (!found.isfinite().all().item<bool>())
+    throw Error("{}: the features of the clip {} hold NaN or infinity", place, id);
+  return found;
+}
+
 VTX_INLINE at::Tensor ImportedFeatures::read(std::span<const std::string> ids, Problems& problems) const {
   at::Tensor rows = at::zeros({std::ssize(ids), width_});
   for (std::int64_t row = 0; row < rows.size(0); ++row) {
     try {
-      const std::size_t entry = entry_of(ids[row]);
-      const std::string& place = file_.entries[entry].place;
-      const at::Tensor feature = pooled(entry);
-      if (feature.size(0) != width_) {
-        throw Error("{}: the features of the clip {} are {} wide, and the others {}", place, ids[row],
-                    feature.size(0), width_);
-      }
-      if (!feature.isfinite().all().item<bool>()) {
-        throw Error("{}: the features of the clip {} hold NaN or infinity", place, ids[row]);
-      }
-      rows[row].copy_(feature);
+      const at::Tensor all = frames(ids[row]);
+      // Frame by frame, since a library's mean may order its sum by the number of threads.
+      const at::Tensor sum = at::zeros({width_}, at::kDouble);
+      for (std::int64_t frame = 0; frame < all.size(0); ++frame) sum.add_(all[frame]);
+      rows[row].copy_(sum.div_(all.size(0)));
     } catch (const Error& failure) {
       problems.add(failure.what());  // `collect` would compare it with every earlier one
     }

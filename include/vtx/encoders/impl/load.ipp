@@ -25,12 +25,11 @@ std::shared_ptr<VisualTower> build_visual_tower(TowerSource& source, Weights& we
 
 template <class Type>
 std::shared_ptr<TextTower> build_text_tower(TowerSource& source, Weights& weights) {
-  Tokenizer tokenizer = Tokenizer::load(source.repository());
-  for (const auto& name : tokenizer.files()) source.record(name);
-  return std::make_shared<Type>(source, weights, std::move(tokenizer));
+  return std::make_shared<Type>(source, weights, source.tokenizer());
 }
 
-// The checkpoint whose embeddings this one's can be compared with.
+// The checkpoint whose embeddings this one's can be compared with. An untrained half of CLIP has an output
+// projection of its own, and so learns the other half's space.
 VTX_INLINE std::string embedding_space(const TowerSource& source) {
   const auto without_revision = [](const std::string& name) { return name.substr(0, name.rfind('@')); };
   const std::string name = source.repository().pinned();
@@ -42,9 +41,9 @@ VTX_INLINE std::string embedding_space(const TowerSource& source) {
 }
 
 template <class Base>
-std::shared_ptr<Base> load_tower(const Repository& repository, Runtime runtime, std::string_view role,
+std::shared_ptr<Base> load_tower(TowerSource source, Runtime runtime, std::string_view role,
                                  std::initializer_list<TowerFamily<Base>> families) {
-  TowerSource source(repository);
+  const std::string name = source.repository().name();
   try {
     // timm's own config.json has no model type, and Transformers calls the same files "timm_wrapper".
     const bool is_timm =
@@ -58,24 +57,24 @@ std::shared_ptr<Base> load_tower(const Repository& repository, Runtime runtime, 
         known += std::format("{}{}", known.empty() ? "" : ", ", each.model_type);
       throw Error("config.json has the model type '{}'; a {} tower must be one of {}", type, role, known);
     }
-    Checkpoint weights = source.weights();
-    auto tower = family->build(source, weights);
-    weights.finish();
+    const auto weights = source.weights();
+    auto tower = family->build(source, *weights);
+    weights->finish();
     tower->space = embedding_space(source);
     tower->source = std::move(source);
     tower->run_on(runtime);
     return tower;
   } catch (const Error& failure) {
-    throw Error("cannot load {} as a {} tower: {}", repository.name(), role, failure.what());
+    throw Error("cannot load {} as a {} tower: {}", name, role, failure.what());
   }
 }
 
 }  // namespace detail
 
-VTX_INLINE std::shared_ptr<VisualTower> load_visual_tower(const Repository& repository, Runtime runtime) {
+VTX_INLINE std::shared_ptr<VisualTower> load_visual_tower(TowerSource source, Runtime runtime) {
   const auto transformer = detail::build_visual_tower<VisionTransformer>,
              resnet = detail::build_visual_tower<ResNet>;
-  return detail::load_tower<VisualTower>(repository, runtime, "visual",
+  return detail::load_tower<VisualTower>(std::move(source), runtime, "visual",
                                          {{"clip", transformer},
                                           {"clip_vision_model", transformer},
                                           {"dinov2", transformer},
@@ -85,9 +84,9 @@ VTX_INLINE std::shared_ptr<VisualTower> load_visual_tower(const Repository& repo
                                           {"vit", transformer}});
 }
 
-VTX_INLINE std::shared_ptr<TextTower> load_text_tower(const Repository& repository, Runtime runtime) {
+VTX_INLINE std::shared_ptr<TextTower> load_text_tower(TowerSource source, Runtime runtime) {
   const auto bert = detail::build_text_tower<BertText>, clip = detail::build_text_tower<ClipText>;
-  return detail::load_tower<TextTower>(repository, runtime, "text",
+  return detail::load_tower<TextTower>(std::move(source), runtime, "text",
                                        {{"bert", bert},
                                         {"clip", clip},
                                         {"clip_text_model", clip},

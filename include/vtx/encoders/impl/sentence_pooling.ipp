@@ -16,7 +16,7 @@ VTX_INLINE SentencePooling::SentencePooling(TowerSource& origin, std::int64_t wi
     if (type.ends_with(".Pooling")) {
       read_pooling(config());
     } else if (type.ends_with(".Dense") && !normalises_) {
-      add_dense(config(), origin.weights(folder));
+      add_dense(config(), *origin.weights(folder));
     } else if (type.ends_with(".Normalize")) {
       normalises_ = true;
     } else if (!type.ends_with(".Transformer") || !folder.empty()) {
@@ -37,7 +37,7 @@ VTX_INLINE void SentencePooling::read_pooling(const Json& config) {
   }
 }
 
-VTX_INLINE void SentencePooling::add_dense(const Json& config, Checkpoint weights) {
+VTX_INLINE void SentencePooling::add_dense(const Json& config, Weights& weights) {
   const auto function = member_or<std::string>(config, "activation_function", "torch.nn.Tanh");
   if (!function.ends_with(".Tanh") && !function.ends_with(".Identity")) {
     throw Error("the activation {} is not supported in a dense stage", function);

@@ -1,30 +1,7 @@
-#include <utility>
-
 #include <vtx/encoders/tower.hpp>
 #include <vtx/io/hash.hpp>
 
 namespace vtx {
-
-VTX_INLINE TowerSource::TowerSource(Repository repository)
-    : repository_(std::move(repository)),
-      config_(read_json(repository_.file("config.json"))),
-      files_{"config.json"} {}
-
-VTX_INLINE Json TowerSource::optional_json(const std::string& name) {
-  const auto path = repository_.find(name);
-  if (!path) return nullptr;
-  record(name);
-  return read_json(*path);
-}
-
-VTX_INLINE Checkpoint TowerSource::weights(const std::string& subfolder) {
-  const auto paths = repository_.weight_files(subfolder);
-  const Path root = repository_.file("config.json").parent_path();
-  for (const Path& path : paths) record(path.lexically_relative(root));
-  const std::string whole = paths.front().extension() == ".bin" ? "pytorch_model.bin" : "model.safetensors";
-  if (paths.front().filename() != whole) record(Path(subfolder) / (whole + ".index.json"));
-  return {paths, paths.front().lexically_relative(root)};
-}
 
 VTX_INLINE void Tower::run_on(Runtime chosen) {
   runtime = chosen;
@@ -38,8 +15,8 @@ VTX_INLINE void Tower::warm_up() const {
 
 VTX_INLINE std::string Tower::identity() const {
   std::string parts(name_of(runtime.precision));
-  if (source && is_frozen()) {
-    for (const auto& name : source->files()) parts += file_identity(source->repository().file(name));
+  if (is_pretrained() && is_frozen()) {
+    for (const auto& name : source->files()) parts += file_identity(source->file(name));
     if (!trained_weights_.empty()) parts += file_identity(trained_weights_);
   } else {
     parts += fingerprint(state_of(*this));
@@ -50,18 +27,20 @@ VTX_INLINE std::string Tower::identity() const {
 }
 
 VTX_INLINE Json Tower::save_to(const Path& folder, const std::string& role) const {
-  const bool trained = !source || !is_frozen() || !trained_weights_.empty();
-  if (trained) write_tensors(folder / (role + ".safetensors"), {state_of(*this)});
-  JsonObject description{{"trained", trained}};
+  const TensorMap state = state_of(*this);
+  // Seeded weights are kept too: another build of LibTorch may draw others.
+  const bool trained = !state.empty() && (!is_pretrained() || !is_frozen() || !trained_weights_.empty());
+  if (trained) write_tensors(folder / (role + ".safetensors"), {state});
+  JsonObject description = origin;
+  description["trained"] = trained;
   if (!source) return description;
 
-  const Repository& repository = source->repository();
-  if (const std::string pinned = repository.pinned(); Path(pinned).is_relative()) {
+  if (!is_pretrained()) description["pretrained"] = false;
+  if (const std::string pinned = source->repository().pinned(); is_pretrained() && Path(pinned).is_relative()) {
     description["hub"] = pinned;
   } else {
-    for (const auto& name : source->files()) {
-      write_atomically(folder / role / name, MappedFile(repository.file(name)).bytes());
-    }
+    for (const auto& name : source->files())
+      write_atomically(folder / role / name, MappedFile(source->file(name)).bytes());
   }
   return description;
 }

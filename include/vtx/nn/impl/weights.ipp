@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include <ATen/ATen.h>
@@ -61,9 +62,11 @@ VTX_INLINE void Checkpoint::finish() const {
 }
 
 VTX_INLINE at::Tensor RandomWeights::take(const std::string& name, at::IntArrayRef shape) {
-  if (name.ends_with("bias")) return at::zeros(shape);
-  if (shape.size() == 1 && name.ends_with("weight")) return at::ones(shape);
-  return random_normal(shape, random_.fork(name)).mul_(0.02);
+  if (name.ends_with("bias") || name.ends_with("running_mean")) return at::zeros(shape);
+  const bool is_gain = name.ends_with("weight") || name.ends_with("lambda1") || name.ends_with("running_var");
+  if (shape.size() == 1 && is_gain) return at::ones(shape);
+  const double deviation = shape.size() > 3 ? 1 / std::sqrt(c10::multiply_integers(shape.slice(1))) : 0.02;
+  return random_normal(shape, random_.fork(name)).mul_(deviation);
 }
 
 VTX_INLINE at::Tensor random_normal(at::IntArrayRef shape, Random random) {
