@@ -73,4 +73,10 @@ foreach(source IN LISTS single_files)
   cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
   string(REGEX MATCH "^[a-z]+" group ${source})
   add_dependencies(${group} ${name})
+  if(group STREQUAL experiments)
+    # Beside the program, not in it: a new commit then recompiles nothing, and checkpoints stay valid.
+    add_custom_target(${name}_commit COMMAND sh ${PROJECT_SOURCE_DIR}/cmake/commit.sh
+                      ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}.commit WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    add_dependencies(${name} ${name}_commit)
+  endif()
 endforeach()

@@ -57,6 +57,11 @@ struct LineFit : Task, Callback {
   }
 };
 
+std::string without_times(TrainState state) {
+  for (UpdateRecord& update : state.updates) update.time_s = 0;
+  return format_json(to_json(state));
+}
+
 }  // namespace
 
 TEST_CASE("Training ends with the weights of the best validation epoch") {
@@ -77,7 +82,7 @@ TEST_CASE("A run that is stopped after any update resumes to the same bits") {
   const TrainState expected = whole.train();
   stopped.stop_after = GENERATE(1, 3, 5, 9);
   CHECK_THROWS_WITH(stopped.train(folder / "checkpoint"), "interrupted");
-  CHECK(format_json(to_json(resumed.train(folder / "checkpoint"))) == format_json(to_json(expected)));
+  CHECK(without_times(resumed.train(folder / "checkpoint")) == without_times(expected));
   CHECK(at::equal(resumed.model.weight(), whole.model.weight()));
   CHECK(resumed.weight_after_epoch.size() == static_cast<std::size_t>(3 - (stopped.stop_after - 1) / 3));
   CHECK_THROWS_WITH(LineFit().train(folder / "checkpoint", "another run"),

@@ -21,6 +21,10 @@ struct DatasetOptions {
   std::optional<int> limit = {};
   /// A missing, empty or damaged video is then no problem: it is named on stderr, left out and counted.
   bool skip_damaged = false;
+  /// False where features stand in for the videos. None is then checked, and a clip's path may be empty.
+  bool needs_videos = true;
+  /// Keeps this split alone, and sets nothing aside for the others. A dataset that names no splits is all in it.
+  std::optional<Split> only = {};
 };
 
 struct Dataset {
@@ -41,6 +45,9 @@ struct Dataset {
 /// list all at once, and a clip without a usable file is left out. Throws only if there is no caption file to
 /// read or an option cannot be met.
 Dataset load_dataset(const DatasetOptions& options, Problems& problems);
+
+/// What `Dataset::checksum` holds.
+std::string dataset_checksum(const Dataset& dataset);
 
 namespace detail {
 /// Adds a problem, or only notes it under `skip_damaged`.

@@ -19,6 +19,7 @@ struct CandidateClip {
   std::string origin;  ///< the file and line of its first caption
   std::vector<std::string> groups = {};
   std::optional<Split> split = {};
+  bool present = true;  ///< false if it needs a file and has none
 };
 
 std::size_t caption_count(const std::vector<CandidateClip>& clips);
@@ -31,8 +32,8 @@ void fill_empty_splits(std::vector<CandidateClip>& clips, const Path& folder, Pr
 /// Reports groups, and overlapping ranges of a video, that lie in two splits.
 void find_leaks(const std::vector<CandidateClip>& clips, Problems& problems);
 
-/// Keeps at most `limit` clips, in the splits' proportions and at least one of each split. A clip without a
-/// file is kept only if its split has no other.
+/// Keeps at most `limit` clips, in the splits' proportions and at least one of each split. A clip that is not
+/// present is kept only if its split has no other.
 void keep_at_most(std::vector<CandidateClip>& clips, int limit);
 
 }  // namespace vtx::detail

@@ -33,6 +33,9 @@ JsonObject fit_row(const RowContext& context, Module& model, Task& task, Optimiz
 /// Where any row of the table finds the checkpoint of work with this `identity`, a fingerprint.
 Path checkpoint_path(const RowContext& context, std::string_view identity);
 
+/// Removes the checkpoints that `fit_row` wrote for this context, but none that other rows share.
+void discard_checkpoints(const RowContext& context);
+
 }  // namespace vtx
 
 #ifndef VTX_SEPARATE_COMPILATION

@@ -77,8 +77,14 @@ struct TrainOptions {
   std::int64_t checkpoint_every = 0;  ///< if positive, a checkpoint is also written after so many updates
 };
 
+/// The loss or the gradient is not finite.
+class Diverged : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Trains the parameters of `model` that have gradients and leaves them as they were after the best epoch.
-/// A non-finite loss or gradient throws before any weight changes. If there is a checkpoint to write, SIGINT
+/// A non-finite loss or gradient throws Diverged before any weight changes. If there is a checkpoint to write, SIGINT
 /// and SIGTERM take effect only after the update in progress has been saved.
 TrainState fit(Module& model, Task& task, Optimizer& optimizer, const TrainOptions& options,
                std::span<Callback* const> callbacks = {});

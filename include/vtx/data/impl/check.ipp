@@ -49,6 +49,7 @@ VTX_INLINE void check_every_second(const Clip& clip) {
 VTX_INLINE Dataset check_dataset(const DatasetOptions& options, Problems& problems, const ClipCheck& check) {
   Dataset dataset;
   problems.collect([&] { dataset = load_dataset(options, problems); });
+  if (!options.needs_videos) return dataset;
   std::int64_t clips = 0;
   for (const auto& samples : dataset.splits) clips += std::ssize(samples);
   Progress progress("Checking videos", clips, "clips");

@@ -16,7 +16,6 @@
 #include <vtx/io/lines.hpp>
 
 namespace vtx {
-namespace detail {
 
 VTX_INLINE std::string dataset_checksum(const Dataset& dataset) {
   std::string text;
@@ -29,6 +28,8 @@ VTX_INLINE std::string dataset_checksum(const Dataset& dataset) {
   }
   return fingerprint(text);
 }
+
+namespace detail {
 
 VTX_INLINE void report_video_fault(const DatasetOptions& options, Problems& problems, std::string fault) {
   if (options.skip_damaged) return note("Skipped: {}", fault);
@@ -49,12 +50,14 @@ class DatasetLoader {
     note_uncaptioned_videos();
     assign_splits();
     drop_clips_without_split();
-    fill_empty_splits(clips_, options_.folder, problems_);
+    if (!options_.only) fill_empty_splits(clips_, options_.folder, problems_);
     find_leaks(clips_, problems_);
+    if (options_.only) std::erase_if(clips_, [&](const auto& clip) { return clip.split != options_.only; });
     if (options_.limit) apply_limit(*options_.limit);
 
     const std::size_t listed = clips_.size();
-    Dataset dataset{.language = files_.language, .missing_videos = drop_clips_without_file()};
+    Dataset dataset{.language = files_.language};
+    if (options_.needs_videos) dataset.missing_videos = drop_clips_without_file();
     if (options_.skip_damaged) dataset.skipped_clips = listed - clips_.size();
     dataset.name = published_name(clips_, files_);
     if (dataset.name.empty())
@@ -119,6 +122,7 @@ class DatasetLoader {
           entry->second = {{id, {paths.size() == 1 ? paths[0] : Path(), start_s, caption.end_s}, {}},
                            video,
                            file_and_line(file, caption.line)};
+          entry->second.present = paths.size() == 1 || !options_.needs_videos;
         }
         add_caption(entry->second, caption, file);
       }
@@ -154,7 +158,7 @@ class DatasetLoader {
     for (CandidateClip& clip : clips_) {
       if (clip.split) continue;
       if (!names_train && !files_.lists.contains(Split::train)) {
-        clip.split = Split::train;
+        clip.split = unsplit ? options_.only.value_or(Split::train) : Split::train;
       } else if (files_.lists.empty()) {
         problems_.add(std::format("{}: {} has no split, though other clips do", clip.origin, clip.sample.id));
       }
@@ -222,7 +226,7 @@ class DatasetLoader {
   void apply_limit(int limit) {
     const std::size_t total = clips_.size();
     const auto absent =
-        std::ranges::count_if(clips_, [](const auto& clip) { return clip.sample.clip.path.empty(); });
+        std::ranges::count_if(clips_, [](const auto& clip) { return !clip.present; });
     keep_at_most(clips_, limit);
     note("--limit keeps {} of {} clips{}", clips_.size(), total,
          absent == 0 ? "" : std::format(", passing over {} whose video is missing or ambiguous", absent));

@@ -124,7 +124,7 @@ VTX_INLINE void keep_at_most(std::vector<CandidateClip>& clips, int limit) {
   };
   std::map<Split, Quota> quotas;
   for (const CandidateClip& clip : clips)
-    quotas[*clip.split].present += clip.sample.clip.path.empty() ? 0 : 1;
+    quotas[*clip.split].present += clip.present ? 1 : 0;
   if (limit < std::ssize(quotas)) {
     throw UsageError("--limit must be at least {} to keep a clip in each split, not {}", quotas.size(),
                      limit);
@@ -142,7 +142,7 @@ VTX_INLINE void keep_at_most(std::vector<CandidateClip>& clips, int limit) {
   std::vector<std::tuple<bool, std::uint64_t, CandidateClip*>> order;
   order.reserve(clips.size());
   for (CandidateClip& clip : clips)
-    order.emplace_back(clip.sample.clip.path.empty(), Random{1}.fork(clip.sample.id).next(), &clip);
+    order.emplace_back(!clip.present, Random{1}.fork(clip.sample.id).next(), &clip);
   std::ranges::sort(order);
   for (const auto& [absent, draw, clip] : order) {
     if (std::size_t& left = quotas[*clip->split].taken; left > 0) {

@@ -4,6 +4,7 @@
 
 #include <vtx/experiment/results_table.hpp>
 #include <vtx/metrics/metric_style.hpp>
+#include <vtx/report/sweep.hpp>
 
 namespace vtx {
 
@@ -21,6 +22,11 @@ VTX_INLINE Table results_table(std::string title, std::span<const RowResult> res
       if (shown && !std::ranges::contains(keys, entry.key())) keys.emplace_back(entry.key());
     }
     add_note(member_or<std::string>(result.details, "protocol", ""));
+    if (const Json* seeds = result.details.if_contains("seeds")) {
+      add_note(std::format("Figures with ± are means over {} seeds, with their 95% confidence intervals.", seeds->as_array().size()));
+    }
+    if (const Json* sweep = result.details.if_contains("sweep"))
+      add_note(std::format("{}: {}.", result.name, describe_choice(from_json<Sweep>(*sweep, "sweep"))));
     for (const auto& warning : member_or<std::vector<std::string>>(result.details, "warnings", {})) {
       add_note(std::format("{}: {}.", result.name, warning));
     }
@@ -36,11 +42,14 @@ VTX_INLINE Table results_table(std::string title, std::span<const RowResult> res
   bool cites = false;
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Json paper = published.empty() ? Json() : to_json(published[i]);
+    const Json* margins = results[i].details.if_contains("margins");
     auto& cells = table.rows.emplace_back(1, results[i].name);
     for (const std::string& key : keys) {
       std::string& cell = cells.emplace_back();
       if (const Json* value = results[i].metrics.if_contains(key); value != nullptr && value->is_number()) {
         cell = format_metric(key, value->to_number<double>());
+        if (const Json* margin = margins == nullptr ? nullptr : find_member(*margins, key))
+          cell += " ± " + format_metric(key, margin->to_number<double>());
       }
       if (const Json* theirs = find_member(paper, key)) {
         cell += std::format(" ({})", theirs->to_number<double>());

@@ -6,6 +6,8 @@
 
 #include <vtx/core/progress.hpp>
 #include <vtx/report/results.hpp>
+#include <vtx/report/source_commit.hpp>
+#include <vtx/report/stored_run.hpp>
 
 namespace vtx {
 namespace detail {
@@ -52,7 +54,7 @@ VTX_INLINE Path claim_output_folder(const std::optional<Path>& out, std::string_
 }
 
 VTX_INLINE void publish_results(const Path& folder, const Table& table, std::span<const RowResult> rows,
-                                JsonObject run_details, bool json) {
+                                JsonObject run_details, bool json, std::span<const Sample> test) {
   JsonArray printed, stored;
   for (const RowResult& row : rows) {
     JsonObject entry{{"name", row.name}, {"model", nullptr}, {"metrics", row.metrics}};
@@ -65,11 +67,20 @@ VTX_INLINE void publish_results(const Path& folder, const Table& table, std::spa
     entry["details"] = row.details;
     stored.emplace_back(std::move(entry));
   }
+  if (const auto commit = source_commit()) {
+    run_details["commit"] = commit->name;
+    run_details["dirty"] = commit->dirty;
+  }
+  std::vector<TestClip> clips;
+  for (const auto& [id, clip, captions] : test) {
+    clips.push_back({id, clip.path.empty() ? "" : std::filesystem::absolute(clip.path).string(), clip.start_s, clip.end_s, captions});
+  }
   write_json(folder / "results.json", JsonObject{{"format_version", results_format_version},
                                                  {"vtx_version", version},
                                                  {"run", std::move(run_details)},
                                                  {"table", to_json(table)},
-                                                 {"rows", std::move(stored)}});
+                                                 {"rows", std::move(stored)},
+{"test_clips", to_json(clips)}});
   (json ? std::cerr : std::cout) << format_table(table) << std::flush;
   if (json) std::cout << format_json(JsonObject{{"rows", std::move(printed)}}) << '\n';
   note("Results are in {}", (folder / "results.json").string());

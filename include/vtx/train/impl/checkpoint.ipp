@@ -1,3 +1,9 @@
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <ATen/ops/empty.h>
+
 #include <vtx/core/progress.hpp>
 #include <vtx/nn/module.hpp>
 #include <vtx/train/checkpoint.hpp>
@@ -6,6 +12,7 @@ namespace vtx {
 namespace detail {
 
 inline constexpr const char* checkpoint_format = "vtx-checkpoint-1";
+inline constexpr std::int64_t update_record_fields = sizeof(UpdateRecord) / sizeof(double);
 
 VTX_INLINE void add_section(TensorMap& file, const std::string& section, const TensorMap& tensors) {
   for (const auto& [name, tensor] : tensors) file[section + name] = tensor;
@@ -23,9 +30,14 @@ VTX_INLINE TensorMap section_of(const TensorMap& file, const std::string& sectio
 
 VTX_INLINE void save_checkpoint(const Path& path, const std::string& identity, const TrainState& state,
                                 const TrainTensors& tensors) {
-  TensorFile file{.metadata = {{"format", detail::checkpoint_format},
+  // A long run's records would outgrow the header.
+  TrainState position = state;
+  const std::vector<UpdateRecord> updates = std::exchange(position.updates, {});
+  const at::Tensor records = at::empty({std::ssize(updates), detail::update_record_fields}, at::kDouble);
+  std::ranges::copy(updates, static_cast<UpdateRecord*>(records.data_ptr()));
+  TensorFile file{.tensors = {{"updates", records}}, .metadata = {{"format", detail::checkpoint_format},
                                {"identity", identity},
-                               {"state", format_json(to_json(state))}}};
+                               {"state", format_json(to_json(position))}}};
   detail::add_section(file.tensors, "weights/", tensors.weights);
   detail::add_section(file.tensors, "optimizer/", tensors.optimizer);
   detail::add_section(file.tensors, "best/", tensors.best_weights);
@@ -44,6 +56,9 @@ VTX_INLINE std::optional<TrainState> resume_checkpoint(const Path& path, const s
   restore(tensors.optimizer, detail::section_of(file.tensors, "optimizer/"), path.string());
   tensors.best_weights = detail::section_of(file.tensors, "best/");
   auto state = from_json<TrainState>(parse_json(file.metadata["state"], path.string()), path.string());
+  const at::Tensor& records = file.tensors.at("updates");
+  const auto* first = static_cast<const UpdateRecord*>(records.const_data_ptr());
+  state.updates.assign(first, first + records.size(0));
   note("Resuming after update {} from {}", state.step, path.string());
   return state;
 }

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include <vtx/core/progress.hpp>
 #include <vtx/metrics/metric_style.hpp>
 #include <vtx/train/checkpoint.hpp>
+#include <vtx/train/deferred_signals.hpp>
 #include <vtx/train/trainer.hpp>
 
 namespace vtx {
@@ -46,6 +49,15 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
     if (!options.checkpoint.empty()) save_checkpoint(options.checkpoint, options.identity, state, tensors);
     since_saved = {};
   };
+  std::optional<DeferredSignals> signals;
+  if (!options.checkpoint.empty()) signals.emplace();
+  const auto stop_if_asked = [&] {
+    if (!signals || !signals->pending()) return;
+    save();
+    note("Stopping; the checkpoint holds update {}", state.step);
+    signals.reset();
+    throw Error("training was interrupted");  // if the program's own handler returned
+  };
   std::int64_t total_steps = 0;
   for (int epoch = 0; epoch < options.epochs; ++epoch) total_steps += task.batches_in(epoch);
   const Random random{options.seed};
@@ -61,21 +73,25 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
       const double loss = task.backward(state.batch, random.fork("step").fork(state.step));
       const double gradient_norm = optimizer.clip_gradients(options.max_gradient_norm);
       if (!std::isfinite(loss) || !std::isfinite(gradient_norm)) {
-        throw Error(
+        throw Diverged(
             "training diverged at update {} of epoch {}: loss {}, gradient norm {}; try a lower learning "
             "rate",
             state.batch + 1, state.epoch + 1, loss, gradient_norm);
       }
-      optimizer.update(state.step, options.schedule(state.step, total_steps));
+      const double factor = options.schedule(state.step, total_steps);
+      optimizer.update(state.step, factor);
       optimizer.clear_gradients();
       task.constrain();
       ++state.batch;
       ++state.step;
       state.loss_sum += loss;
+      const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
+      state.updates.push_back({loss, gradient_norm, factor, now.count()});
       if (since_saved.seconds() >= options.checkpoint_interval_s ||
           (options.checkpoint_every > 0 && state.step % options.checkpoint_every == 0))
         save();
       for (Callback* callback : callbacks) callback->after_update(state, loss);
+      stop_if_asked();
     }
 
     const at::NoGradGuard no_gradients;
@@ -91,6 +107,7 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
     if (state.epoch == shared.epochs) save_checkpoint(shared.checkpoint, shared.identity, state, tensors);
     if (is_done() || since_saved.seconds() >= options.checkpoint_gap_s) save();
     for (Callback* callback : callbacks) callback->after_validation(state);
+    stop_if_asked();
   }
 
   model.eval();

@@ -1,0 +1,54 @@
+#include <set>
+#include <vector>
+
+#include <vtx/data/check.hpp>
+#include <vtx/experiment/provenance.hpp>
+#include <vtx/io/hash.hpp>
+
+namespace vtx::detail {
+
+VTX_INLINE JsonObject run_configuration(const std::string& program, const ExperimentOptions& options,
+                                        const Dataset& dataset, Runtime runtime) {
+  JsonObject run{{"program", program},
+                 {"dataset", dataset_summary(dataset)},
+                 {"seed", options.seed},
+                 {"device", runtime.device.str()},
+                 {"precision", name_of(runtime.precision)}};
+  const InputSources& sources = options.sources;
+  const JsonObject chosen{{"visual", options.visual},
+                          {"text", options.text},
+                          {"init", to_json(options.init)},
+                          {"motion", sources.motion},
+                          {"visual_features", to_json(sources.visual_features)},
+                          {"semantic_features", to_json(sources.semantic_features)},
+                          {"word_vectors", to_json(sources.word_vectors)}};
+  for (const auto& entry : chosen) {
+    if (entry.value() != "" && entry.value() != JsonArray()) run.insert(entry);
+  }
+  return run;
+}
+
+VTX_INLINE std::string inputs_identity(const ExperimentOptions& options, const Dataset& dataset) {
+  const InputSources& sources = options.sources;
+  std::vector<Path> named{options.visual, options.text, options.init, sources.motion, sources.word_vectors};
+  for (const auto* list : {&sources.visual_features, &sources.semantic_features}) named.insert(named.end(), list->begin(), list->end());
+
+  std::set<Path> files{"/proc/self/exe"};
+  for (const Path& path : named) {
+    if (is_regular_file(path)) files.insert(path);
+    if (!is_directory(path)) continue;  // a hub name
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+      if (entry.is_regular_file()) files.insert(entry);
+    }
+  }
+  std::string parts = dataset.checksum;
+  for (const Path& file : files) parts += fingerprint(file_identity(file));
+  for (const auto& samples : dataset.splits) {
+    for (const Sample& sample : samples) {
+      if (options.data.needs_videos) parts += fingerprint(file_identity(sample.clip.path));
+    }
+  }
+  return fingerprint(parts);
+}
+
+}  // namespace vtx::detail
