@@ -3,6 +3,8 @@
 #include <span>
 #include <string>
 
+#include <xtensor/containers/xtensor.hpp>
+
 #include <vtx/core/error.hpp>
 #include <vtx/data/sample.hpp>
 #include <vtx/nn/encoded.hpp>
@@ -30,4 +32,13 @@ class RetrievalModel {
   virtual at::Tensor scores(const Encoded& queries, const Encoded& clips) const = 0;
 };
 
+/// Of every caption against every clip, in the order of `captions_of(samples)`. Throws an Error that lists
+/// the clips that cannot be read.
+xt::xtensor<float, 2> score_samples(const RetrievalModel& model, std::span<const Sample> samples,
+                                    const TensorCache& cache);
+
 }  // namespace vtx
+
+#ifndef VTX_SEPARATE_COMPILATION
+#include <vtx/models/impl/retrieval_model.ipp>
+#endif

@@ -1,0 +1,25 @@
+#include <algorithm>
+
+#include <vtx/models/retrieval_model.hpp>
+
+namespace vtx {
+
+VTX_INLINE xt::xtensor<float, 2> score_samples(const RetrievalModel& model, std::span<const Sample> samples,
+                                               const TensorCache& cache) {
+  Problems problems;
+  const Encoded clips = model.embed(samples, cache, problems);
+  problems.throw_if_any("This split");
+
+  const std::vector<std::string> captions = captions_of(samples);
+  auto all = xt::xtensor<float, 2>::from_shape({captions.size(), samples.size()});
+  const at::Tensor target = at::from_blob(all.data(), {std::ssize(captions), clips.size()});
+  constexpr std::int64_t chunk = 8192;  // bounds the memory of the captions' token vectors
+  for (std::int64_t first = 0; first < std::ssize(captions); first += chunk) {
+    const std::int64_t count = std::min(chunk, std::ssize(captions) - first);
+    target.narrow(0, first, count)
+        .copy_(model.scores(model.embed(std::span(captions).subspan(first, count), cache), clips));
+  }
+  return all;
+}
+
+}  // namespace vtx
