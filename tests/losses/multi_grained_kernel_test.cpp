@@ -9,7 +9,7 @@ using namespace vtx;
 
 TEST_CASE("The tuned multi-grained score equals the plain one, whatever the other pairs are") {
   const auto [width, most_words, most_frames, texts, clips] = GENERATE(table<int, int, int, int, int>(
-      {{1, 1, 1, 1, 1}, {33, 7, 5, 101, 35}, {64, 32, 12, 9, 70}, {16, 130, 17, 3, 3}}));
+      {{1, 1, 1, 1, 1}, {33, 7, 5, 601, 35}, {64, 32, 12, 9, 70}, {16, 130, 17, 3, 3}}));
   CAPTURE(width);
   at::manual_seed(3);
   Random random{3};

@@ -1,96 +1,21 @@
-// Each vector lane is a clip, so no step reduces across lanes. A block of clips is packed once and stays in the
-// second-level cache while the words pass by.
+// A block of clips is packed once and stays in the second-level cache while the words pass by.
 #include <vtx/kernels/multi_grained.hpp>
 
 #ifdef VTX_WITH_KERNELS
 
 #include <algorithm>
 #include <array>
-#include <limits>
+#include <functional>
 #include <numeric>
 #include <span>
 #include <vector>
 
 #include <ATen/ATen.h>
 
-#include <vtx/kernels/panels.hpp>
+#include <vtx/kernels/similarity_attention.hpp>
 
 namespace vtx::kernels::simd {
 namespace grained {
-
-inline constexpr std::int64_t block_vectors = 2, block_clips = block_vectors * lanes;
-using PerClip = std::array<Floats, block_vectors>;
-
-/// `count` similarities for each clip of a block, `stride` floats apart.
-struct Series {
-  const float* first;
-  std::int64_t count, stride;
-  const float* penalties = nullptr;  ///< [count, block_clips]: 0, or far below 0 where a clip has no such frame
-
-  HWY_INLINE Floats at(std::int64_t i, std::int64_t vector) const {
-    return load(first + i * stride + vector * lanes);
-  }
-  HWY_INLINE Floats penalised(std::int64_t i, std::int64_t vector) const {
-    const Floats value = at(i, vector);
-    return penalties == nullptr ? value : hn::Add(value, load(penalties + i * block_clips + vector * lanes));
-  }
-};
-
-/// A(x) = softmax(x/temperature)ᵀ·M·x.
-class Attention {
- public:
-  Attention(const at::Tensor& matrix, std::int64_t longest) {
-    if (!matrix.defined()) return;
-    TORCH_CHECK(longest <= matrix.size(0), "a sequence of ", longest, " exceeds the limit of ", matrix.size(0));
-    size_ = matrix.size(0);
-    strips_ = at::constant_pad_nd(matrix, {0, 0, 0, round_up(size_, strip) - size_})
-                  .unflatten(0, {-1, strip})
-                  .transpose(1, 2)
-                  .contiguous();
-    values_ = data<float>(strips_);
-  }
-
-  HWY_NOINLINE void operator()(const Series& x, float* out) const {
-    PerClip top, total, weighted;
-    top.fill(hn::Set(floats, std::numeric_limits<float>::lowest()));
-    total.fill(hn::Zero(floats));
-    weighted = total;
-    for (std::int64_t i = 0; i < x.count; ++i) {
-      for (std::int64_t v = 0; v < block_vectors; ++v) top[v] = hn::Max(top[v], x.penalised(i, v));
-    }
-    const Floats sharpness = hn::Set(floats, 1 / similarity_temperature);
-    for (std::int64_t first = 0; first < x.count; first += strip) {
-      std::array<PerClip, strip> mixed;
-      for (PerClip& row : mixed) row.fill(hn::Zero(floats));
-      const float* entries = values_ + first * size_;
-      for (std::int64_t j = 0; j < x.count; ++j, entries += strip) {
-        HWY_UNROLL(8)
-        for (std::int64_t k = 0; k < strip * block_vectors; ++k) {
-          Floats& sum = mixed[k / block_vectors][k % block_vectors];
-          sum = hn::MulAdd(hn::Set(floats, entries[k / block_vectors]), x.at(j, k % block_vectors), sum);
-        }
-      }
-      HWY_UNROLL(4)
-      for (std::int64_t row = 0; row < strip; ++row) {
-        if (first + row >= x.count) continue;
-        for (std::int64_t v = 0; v < block_vectors; ++v) {
-          const Floats share =
-              exp_of_negative(hn::Mul(hn::Sub(x.penalised(first + row, v), top[v]), sharpness));
-          total[v] = hn::Add(total[v], share);
-          weighted[v] = hn::MulAdd(share, mixed[row][v], weighted[v]);
-        }
-      }
-    }
-    for (std::int64_t v = 0; v < block_vectors; ++v) store(hn::Div(weighted[v], total[v]), out + v * lanes);
-  }
-
- private:
-  static constexpr std::int64_t strip = 4;
-
-  std::int64_t size_ = 0;
-  at::Tensor strips_;  // [size / strip, size, strip]
-  const float* values_ = nullptr;
-};
 
 /// Up to `block_clips` clips, as right operands of `block_clips` columns for the clip and then for each frame.
 template <class T>
@@ -107,23 +32,43 @@ struct ClipBlock {
   }
 };
 
+/// Texts as left operands.
+template <class T>
+class TextRows {
+ public:
+  TextRows(const at::Tensor& sentences, const Ragged& words)
+      : offsets(words.offsets), sentences_(operand(sentences)), words_(operand(words.rows)) {}
+
+  std::vector<std::int64_t> offsets;
+  Left<T> sentences_from(std::int64_t text) const { return from(sentences_, text); }
+  Left<T> words_from(std::int64_t text) const { return from(words_, offsets[text]); }
+
+ private:
+  static at::Tensor operand(const at::Tensor& rows) {
+    const at::Tensor even = rows.size(1) % 2 == 0 ? rows : at::constant_pad_nd(rows, {0, 1});
+    return even.to(sizeof(T) == 4 ? at::kFloat : at::kBFloat16).contiguous();
+  }
+  static Left<T> from(const at::Tensor& rows, std::int64_t first) {
+    return {data<T>(rows) + first * rows.size(1), rows.size(1)};
+  }
+
+  at::Tensor sentences_, words_;
+};
+
 template <class T>
 class Scorer {
  public:
-  Scorer(const MultiGrainedWeights& weights, const at::Tensor& sentences, const Ragged& words,
+  Scorer(const MultiGrainedWeights& weights, std::int64_t width, std::int64_t most_words,
          std::int64_t most_frames)
       : weights_(weights),
-        offsets_(words.offsets),
-        most_words_(words.longest()),
-        width_(sentences.size(1)),
-        sentences_(operand(sentences)),
-        words_(operand(words.rows)),
-        word_clip_(weights.word_clip, most_words_),
-        column_words_(weights.column_words, most_words_),
-        row_summaries_(weights.row_summaries, most_words_),
-        sentence_frame_(weights.sentence_frame, most_frames),
-        row_frames_(weights.row_frames, most_frames),
-        column_summaries_(weights.column_summaries, most_frames) {
+        width_(width),
+        longest_(std::max(most_words, most_frames)),
+        word_clip_(weights.word_clip, most_words, similarity_temperature),
+        column_words_(weights.column_words, most_words, similarity_temperature),
+        row_summaries_(weights.row_summaries, most_words, similarity_temperature),
+        sentence_frame_(weights.sentence_frame, most_frames, similarity_temperature),
+        row_frames_(weights.row_frames, most_frames, similarity_temperature),
+        column_summaries_(weights.column_summaries, most_frames, similarity_temperature) {
     if (weights.global.defined()) global_ = Panels<T>(weights.global.t());
     if (weights.local.defined()) local_ = Panels<T>(weights.local.t());
   }
@@ -159,46 +104,40 @@ class Scorer {
   }
 
   /// Writes the block's columns of the rows `first` to `last` of `scores`.
-  void score(const ClipBlock<T>& block, std::int64_t first, std::int64_t last, Target scores) const {
+  void score(const ClipBlock<T>& block, const TextRows<T>& texts, std::int64_t first, std::int64_t last,
+             Target scores) const {
     constexpr std::int64_t grid_rows = 96;
     const std::int64_t columns = block.columns();
     const at::Tensor coarse = buffer_of<float>((last - first) * columns),
-                     grid = buffer_of<float>(std::max(grid_rows, most_words_) * columns),
-                     summaries = buffer_of<float>(std::max(most_words_, block.frames) * block_clips);
-    block.for_sentences.multiply(rows_from(sentences_, first), last - first, {data<float>(coarse), columns});
-    for (std::int64_t text = first, top = 0, bottom = 0; text < last; ++text) {
-      if (offsets_[text + 1] > bottom) {
-        std::int64_t end = text + 1;
-        while (end < last && offsets_[end + 1] - offsets_[text] <= grid_rows) ++end;
-        top = offsets_[text];
-        bottom = offsets_[end];
-        block.for_words.multiply(rows_from(words_, top), bottom - top, {data<float>(grid), columns});
+                     grid = buffer_of<float>(std::max(grid_rows, longest_) * columns),
+                     summaries = buffer_of<float>(longest_ * block_clips),
+                     scratch = buffer_of<T>((longest_ + 1) * block_clips);
+    const auto terms = static_cast<float>(weights_.terms());
+    const auto& offsets = texts.offsets;
+    block.for_sentences.multiply(texts.sentences_from(first), last - first, {data<float>(coarse), columns});
+    for (std::int64_t text = first; text < last;) {
+      std::int64_t end = text + 1;
+      const std::int64_t top = offsets[text];
+      while (end < last && offsets[end + 1] - top <= grid_rows) ++end;
+      block.for_words.multiply(texts.words_from(text), offsets[end] - top, {data<float>(grid), columns});
+      for (; text < end; ++text) {
+        const Series words{data<float>(grid) + (offsets[text] - top) * columns,
+                           offsets[text + 1] - offsets[text], columns};
+        const auto sums = sum_terms(block, data<float>(coarse) + (text - first) * columns, words,
+                                    data<float>(summaries), data<T>(scratch));
+        for (std::size_t lane = 0; lane < block.clips.size(); ++lane)
+          scores.first[text * scores.stride + block.clips[lane]] = sums[lane] / terms;
       }
-      const auto sums = sum_terms(
-          block, data<float>(coarse) + (text - first) * columns,
-          {data<float>(grid) + (offsets_[text] - top) * columns, offsets_[text + 1] - offsets_[text], columns},
-          data<float>(summaries));
-      const auto terms = static_cast<float>(weights_.terms());
-      for (std::size_t lane = 0; lane < block.clips.size(); ++lane)
-        scores.first[text * scores.stride + block.clips[lane]] = sums[lane] / terms;
     }
   }
 
  private:
-  static at::Tensor operand(const at::Tensor& rows) {
-    const at::Tensor even = rows.size(1) % 2 == 0 ? rows : at::constant_pad_nd(rows, {0, 1});
-    return even.to(sizeof(T) == 4 ? at::kFloat : at::kBFloat16).contiguous();
-  }
-  static Left<T> rows_from(const at::Tensor& rows, std::int64_t first) {
-    return {data<T>(rows) + first * rows.size(1), rows.size(1)};
-  }
-
   // `sentence` is one text's row of products with the block, and `words` the start of each word's.
-  std::array<float, block_clips> sum_terms(const ClipBlock<T>& block, const float* sentence, const Series& words,
-                                           float* summaries) const {
+  std::array<float, block_clips> sum_terms(const ClipBlock<T>& block, const float* sentence,
+                                           const Series& words, float* summaries, T* scratch) const {
     std::array<float, block_clips> sums{}, term{};
-    const auto add = [&](const Attention& attention, const Series& series, float weight) {
-      attention(series, term.data());
+    const auto add = [&](const Attention<T>& attention, const Series& series, float weight) {
+      attention(series, scratch, term.data());
       for (std::int64_t lane = 0; lane < block_clips; ++lane) sums[lane] += weight * term[lane];
     };
     if (weights_.global.defined()) std::copy_n(sentence, block_clips, sums.begin());
@@ -207,20 +146,20 @@ class Scorer {
     if (!weights_.local.defined()) return sums;
 
     const float* grid = words.first + block_clips;
-    for (std::int64_t frame = 0; frame < block.frames; ++frame)
-      column_words_({grid + frame * block_clips, words.count, words.stride}, summaries + frame * block_clips);
-    add(column_summaries_, block.over_frames(summaries), 0.5F);
     for (std::int64_t word = 0; word < words.count; ++word)
-      row_frames_(block.over_frames(grid + word * words.stride), summaries + word * block_clips);
+      row_frames_(block.over_frames(grid + word * words.stride), scratch, summaries + word * block_clips);
     add(row_summaries_, {summaries, words.count, block_clips}, 0.5F);
+    for (std::int64_t frame = 0; frame < block.frames; ++frame) {
+      column_words_({grid + frame * block_clips, words.count, words.stride}, scratch,
+                    summaries + frame * block_clips);
+    }
+    add(column_summaries_, block.over_frames(summaries), 0.5F);
     return sums;
   }
 
   const MultiGrainedWeights& weights_;
-  std::span<const std::int64_t> offsets_;
-  std::int64_t most_words_, width_;
-  at::Tensor sentences_, words_;
-  Attention word_clip_, column_words_, row_summaries_, sentence_frame_, row_frames_, column_summaries_;
+  std::int64_t width_, longest_;
+  Attention<T> word_clip_, column_words_, row_summaries_, sentence_frame_, row_frames_, column_summaries_;
   Panels<T> global_, local_;
 };
 
@@ -242,20 +181,23 @@ VTX_INLINE at::Tensor multi_grained(const MultiGrainedWeights& weights, const at
   std::ranges::stable_sort(order, std::greater(), [&](std::int64_t clip) { return frames.length(clip); });
 
   with_element_type(dtype, [&]<class T> {
-    const grained::Scorer<T> scorer(weights, sentences, words, frames.longest());
+    const grained::Scorer<T> scorer(weights, clips.size(1), words.longest(), frames.longest());
     std::vector<grained::ClipBlock<T>> blocks(divide_up(count, block_clips));
     share_out(std::ssize(blocks), [&](std::int64_t block) {
       const std::int64_t first = block * block_clips;
       blocks[block] = scorer.pack(clip_rows, frame_rows,
                                   std::span(order).subspan(first, std::min(block_clips, count - first)));
     });
-    constexpr std::int64_t task_texts = 96;
-    const std::int64_t down = divide_up(texts, task_texts);
-    share_out(std::ssize(blocks) * down, [&](std::int64_t task) {
-      const std::int64_t first = task % down * task_texts;
-      scorer.score(blocks[task / down], first, std::min(first + task_texts, texts),
-                   {data<float>(scores), count});
-    });
+    constexpr std::int64_t slab_texts = 576, task_texts = 96;
+    for (std::int64_t top = 0; top < texts; top += slab_texts) {
+      const std::int64_t size = std::min(slab_texts, texts - top), down = divide_up(size, task_texts);
+      const grained::TextRows<T> slab(sentences.narrow(0, top, size), words.slice(top, top + size));
+      share_out(std::ssize(blocks) * down, [&](std::int64_t task) {
+        const std::int64_t first = task % down * task_texts;
+        scorer.score(blocks[task / down], slab, first, std::min(first + task_texts, size),
+                     {data<float>(scores) + top * count, count});
+      });
+    }
   });
   return scores;
 }
