@@ -129,6 +129,30 @@ TEST_CASE("The tight head has PyTorch's logits and gradients, and drops by the p
   CHECK(distance(last_pair({keys.subspan(1, 1), keys.first(1)}), dropped[1][2]) > 1e-3);
 }
 
+TEST_CASE("The tight head's gradients on a large batch equal those of its texts one by one") {
+  const TightTransformer head({8, 12, 5, {}});
+  fill(head);
+  std::vector<Random> listed;
+  for (std::uint64_t key = 0; key < 103; ++key) listed.push_back({key});
+  const std::span<const Random> keys(listed);
+  const auto gradients = [&](std::int64_t step) {
+    const at::Tensor sentences = pattern("sentences", {3, 1, 8}).requires_grad_(),
+                     frames = pattern("frames", {100, 2, 8}).requires_grad_();
+    const Encoded queries{sentences, Ragged::of_equal(sentences)}, clips{frames, Ragged::of_equal(frames)};
+    std::vector<at::Tensor> logits;
+    for (std::int64_t first = 0; first < 3; first += step) {
+      logits.push_back(head.keyed_forward(queries.slice(first, first + step), clips, at::kFloat,
+                                          {keys.subspan(first, step), keys.last(100)}));
+    }
+    at::cat(logits).backward(100 * pattern("upstream", {3, 100}));
+    at::Tensor positions = state_of(head).at("encoder.positions");
+    return at::cat({sentences.grad().flatten(), frames.grad().flatten(),
+                    std::exchange(positions.mutable_grad(), {}).flatten()});
+  };
+  const at::Tensor apart = gradients(1);
+  CHECK(distance(gradients(3), apart) < 1e-5 * apart.abs().max().item<double>());
+}
+
 TEST_CASE("Head transformers start from a CLIP text tower of their width, or else near the identity") {
   const test::TemporaryFolder folder;
   Json config = read_json(test::fixture("towers/clip/config.json"));

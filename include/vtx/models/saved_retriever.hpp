@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include <vtx/encoders/load.hpp>
 #include <vtx/models/retriever.hpp>
 
 namespace vtx {
@@ -15,6 +16,8 @@ struct OwnParts {
   std::vector<PartFactory<TemporalEncoder>> temporal = {};
   std::vector<PartFactory<Similarity>> similarity = {};
   std::vector<FrameSampling> frames = {};
+  std::vector<OwnTower<VisualTower>> visual = {};
+  std::vector<OwnTower<TextTower>> text = {};
 };
 
 std::shared_ptr<Retriever> load_retriever(const Path& folder, Runtime runtime, OwnParts own = {});

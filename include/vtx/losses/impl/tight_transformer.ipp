@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <vector>
 
 #include <ATen/ATen.h>
 
 #include <vtx/losses/tight_transformer.hpp>
+#include <vtx/nn/recompute.hpp>
 
 namespace vtx {
 namespace detail {
@@ -50,14 +52,36 @@ VTX_INLINE TightTransformer::TightTransformer(const HeadShape& shape) {
   make_trainable(*this);
 }
 
-VTX_INLINE at::Tensor TightTransformer::keyed_forward(const Encoded& texts, const Encoded& clips,
-                                                      at::ScalarType dtype, PairKeys keys) const {
-  const Ragged pairs = detail::pair_sequences(texts.parts.rows, clips.parts);
+VTX_INLINE at::Tensor TightTransformer::pair_logits(const at::Tensor& sentences, const Ragged& frames,
+                                                    at::ScalarType dtype, PairKeys keys) const {
+  const Ragged pairs = detail::pair_sequences(sentences, frames);
   const Ragged first = encoder_->forward(pairs, detail::pair_dropout_mask(pairs, keys, dropout), dtype,
                                          Outputs::first_of_each);
   const at::Tensor hidden = hidden_->forward(norm_->forward(first.rows, dtype),
                                              {.activation = kernels::Activation::quick_gelu, .widen = true});
-  return logit_->forward(hidden).view({texts.size(), clips.size()});
+  return logit_->forward(hidden).view({sentences.size(0), frames.size()});
+}
+
+VTX_INLINE at::Tensor TightTransformer::keyed_forward(const Encoded& texts, const Encoded& clips,
+                                                      at::ScalarType dtype, PairKeys keys) const {
+  constexpr std::int64_t most_pairs = 256;
+  if (!at::GradMode::is_enabled() || texts.size() * clips.size() <= most_pairs)
+    return pair_logits(texts.parts.rows, clips.parts, dtype, keys);
+
+  const std::int64_t step = std::max<std::int64_t>(1, most_pairs / clips.size());
+  std::vector<at::Tensor> pieces;
+  for (std::int64_t first = 0; first < texts.size(); first += step) {
+    const std::int64_t count = std::min(step, texts.size() - first);
+    const auto own = keys.texts.empty() ? keys.texts : keys.texts.subspan(first, count);
+    pieces.push_back(recomputed(
+        [this, count, dtype, offsets = clips.parts.offsets, text_keys = std::vector(own.begin(), own.end()),
+         clip_keys = std::vector(keys.clips.begin(), keys.clips.end())](const at::Tensor& rows) {
+          return pair_logits(rows.slice(0, 0, count), {rows.slice(0, count), offsets}, dtype,
+                             {text_keys, clip_keys});
+        },
+        at::cat({texts.parts.rows.narrow(0, first, count), clips.parts.rows})));
+  }
+  return at::cat(pieces);
 }
 
 }  // namespace vtx

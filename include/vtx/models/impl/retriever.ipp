@@ -3,7 +3,7 @@
 #include <utility>
 
 #include <vtx/encoders/clip_text.hpp>
-#include <vtx/encoders/encode_clips.hpp>
+#include <vtx/encoders/encode_samples.hpp>
 #include <vtx/encoders/encode_texts.hpp>
 #include <vtx/encoders/padding.hpp>
 #include <vtx/models/retriever.hpp>
@@ -120,7 +120,7 @@ VTX_INLINE Encoded Retriever::embed_texts(const Encoded& features, KeyedDropout 
 VTX_INLINE Encoded Retriever::embed(std::span<const Sample> samples, const TensorCache& cache,
                                     Problems& problems) const {
   const at::NoGradGuard no_gradients;
-  return embed_clips(encode_clips(*parts_.visual, clips_of(samples), {parts_.frames, cache}, problems));
+  return embed_clips(encode_samples(*parts_.visual, samples, {parts_.frames, cache}, problems));
 }
 
 VTX_INLINE Encoded Retriever::embed(std::span<const std::string> queries, const TensorCache& cache) const {

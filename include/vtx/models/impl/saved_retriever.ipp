@@ -5,7 +5,6 @@
 #include <vtx/encoders/families.hpp>
 #include <vtx/encoders/frame_lstm.hpp>
 #include <vtx/encoders/frame_transformer.hpp>
-#include <vtx/encoders/load.hpp>
 #include <vtx/encoders/mean_pool.hpp>
 #include <vtx/losses/cosine.hpp>
 #include <vtx/losses/multi_grained.hpp>
@@ -71,8 +70,8 @@ VTX_INLINE std::shared_ptr<Retriever> load_retriever(const Path& folder, Runtime
     const bool projects = member<std::int64_t>(description, "projection_width") != 0;
     auto model = std::make_shared<Retriever>(
         RetrieverParts{
-            .visual = open_saved_tower(description, folder, "visual", runtime, load_visual_tower),
-            .text = open_saved_tower(description, folder, "text", runtime, load_text_tower),
+            .visual = open_saved_tower(description, folder, "visual", runtime, load_visual_tower, own.visual),
+            .text = open_saved_tower(description, folder, "text", runtime, load_text_tower, own.text),
             .frames = own_frames == own.frames.end() ? parse_frame_sampling(frames) : *own_frames,
             .temporal = detail::find_part<MeanPool, FrameLstm, FrameTransformer>(description, "temporal",
                                                                                  std::move(own.temporal)),

@@ -1,0 +1,54 @@
+"""Picks a video's frames as vtx does."""
+
+import math
+from bisect import bisect_right
+from itertools import islice
+from pathlib import Path
+
+from PIL.Image import Image
+
+TOLERANCE_S = 0.75e-3  # containers round their timestamps
+
+
+def thinned(count: int, limit: int) -> list[int]:
+    kept = min(count, limit)
+    return [k * (count - 1) // max(1, kept - 1) for k in range(kept)]
+
+
+def pick(sampler: str, times_s: list[float], rate: float) -> list[int]:
+    family, _, digits = sampler.partition(":")
+    count = len(times_s)
+    if family == "one-per-second":
+        seconds = max(1, math.ceil(times_s[-1] + 1 / rate - TOLERANCE_S))
+        return [bisect_right(times_s, second + TOLERANCE_S) - 1 for second in thinned(seconds, int(digits))]
+    if family == "whole-frame-rate":
+        step = max(1, int(rate))
+        return [step * position for position in thinned(math.ceil(count / step), int(digits))]
+    if family == "uniform":
+        return [segment * count // int(digits) for segment in range(int(digits))]
+    raise ValueError(f"this loader cannot draw the frames of the sampler '{sampler}'; pass lists of images")
+
+
+def read_frames(path: Path, sampler: str) -> list[Image]:
+    """Decodes twice, first for the times, so that memory does not grow with the video's length."""
+    import av  # only video files need it
+
+    with path.open("rb") as file, av.open(file) as container:
+        if not container.streams.video:
+            raise ValueError(f"{path} has no video")
+        rate = float(container.streams.video[0].guessed_rate or 25)
+        stamps = [frame.time for frame in container.decode(video=0)]
+    if not stamps:
+        raise ValueError(f"{path} has no frames")
+    times_s = [frame / rate for frame in range(len(stamps))]
+    if None not in stamps:
+        stamps.sort()  # AVI has only decoding times
+        times_s = [stamp - stamps[0] for stamp in stamps]
+
+    picked = pick(sampler, times_s, rate)
+    with path.open("rb") as file, av.open(file) as container:
+        frames = enumerate(islice(container.decode(video=0), picked[-1] + 1))
+        images = {
+            i: frame.to_image().rotate(frame.rotation, expand=True) for i, frame in frames if i in picked
+        }
+    return [images[i] for i in picked]
