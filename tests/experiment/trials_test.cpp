@@ -132,6 +132,7 @@ TEST_CASE_METHOD(TrialTable, "Only rows that read --init take it") {
   made.check = [&](const RowContext& context, Problems&) { CHECK(context.init == features); };
   run({"--init", features});
   CHECK(read_json(out / "results.json").at_pointer("/run/init") == features.c_str());
+  CHECK_THROWS_WITH(run({"--init", out / "row/model"}), ContainsSubstring("choose another --out"));
 }
 
 TEST_CASE_METHOD(TrialTable, "Other datasets give their training or test clips, or all if they name no splits") {
@@ -153,4 +154,10 @@ TEST_CASE("A retrieval result keeps the best answers, with a tie going to the wr
   CHECK(details.at("t2v_ranks") == JsonArray{2, 1, 2, 1, 1, 1});
   CHECK(details.at("top_videos") == JsonArray{{1, 0, 2}, {2, 1, 0}, {2, 0, 1}});
   CHECK(details.at("top_captions") == JsonArray{{1, 0, 3, 2, 5}, {2, 0, 5, 4, 3}, {2, 3, 5, 4, 1}});
+
+  const xt::xtensor<float, 2> right{{1, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 1}, {0, 0, 1}};
+  const RowResult rescored = retrieval_result(right, scores, samples);
+  CHECK(rescored.metrics.at("t2v_r1") == 100.0);
+  CHECK(rescored.details.at("top_videos").at(0).at(0) == 0);
+  CHECK(rescored.details.at("top_captions") == details.at("top_captions"));
 }

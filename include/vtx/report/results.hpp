@@ -28,7 +28,7 @@ struct RowResult {
 Path claim_output_folder(const std::optional<Path>& out, std::string_view experiment);
 
 /// Writes `folder`/results.json, in which models inside `folder` have relative paths, and the report beside it,
-/// and prints the table. `test` are the clips that the rows' ranks and captions refer to.
+/// and prints the table and the rows' examples. `test` are the clips that the rows' ranks and captions refer to.
 /// With `json`, stdout gets {"rows": [{"name", "model", "metrics"}]} and the table goes to stderr.
 void publish_results(const Path& folder, const Table& table, std::span<const RowResult> rows,
                      JsonObject run_details, bool json, std::span<const Sample> test = {});

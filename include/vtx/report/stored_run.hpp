@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -30,8 +31,21 @@ struct StoredRun {
   std::vector<TestClip> test_clips = {};
 };
 
-/// `path` is a run's folder or its results.json. The label is the folder's name.
-StoredRun read_run(const Path& path);
+/// Each path is a run's folder or its results.json. A label is the folder's name, or the path where names
+/// are alike.
+std::vector<StoredRun> read_runs(std::span<const Path> paths);
+
+/// A row among those of several runs.
+struct ReportRow {
+  std::string label;
+  const StoredRun* run;
+  const StoredRow* row;
+};
+
+std::vector<ReportRow> report_rows(std::span<const StoredRun> runs);
+
+/// The rows that were tested on clips, in groups that had the same clips and captions.
+std::vector<std::vector<ReportRow>> group_by_test_data(std::span<const ReportRow> rows);
 
 }  // namespace vtx
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <vtx/core/config.hpp>
+#include <vtx/core/json.hpp>
 
 namespace vtx {
 
@@ -14,6 +15,9 @@ struct Table {
   std::vector<std::vector<std::string>> rows;  ///< A short row ends in empty cells.
   std::vector<std::string> notes;
 };
+
+/// Text as it is, and anything else as JSON.
+std::string format_cell(const Json& value);
 
 /// Markdown that also lines up in a terminal: the first column to the left, the others to the right.
 std::string format_table(const Table& table);

@@ -98,6 +98,15 @@ VTX_INLINE void choose_rows(std::vector<Row>& rows, const std::string& list) {
   std::erase_if(rows, [&](const Row& each) { return !std::ranges::contains(wanted, letters(each.name)); });
 }
 
+// A run moves earlier rows' folders aside and writes over its own.
+VTX_INLINE void refuse_input_in_output(std::string_view flag, const Path& input, const std::optional<Path>& out) {
+  if (!out || !exists(input) || !exists(*out)) return;
+  const Path inside = relative(input, *out);
+  const std::vector<std::string> parts(inside.begin(), inside.end());
+  if (parts.size() > 1 && parts[0] != ".." && (parts[1] == "model" || parts[1].starts_with("seed-")))
+    throw UsageError("--{} names a model in {}, where this run would move or replace it; choose another --out", flag, out->string());
+}
+
 VTX_INLINE ExperimentOptions parse_experiment(const std::string& program, Arguments arguments,
                                               const TableOptions& table, std::vector<Row>& rows) {
   constexpr int most_seeds = 1000;
@@ -112,6 +121,10 @@ VTX_INLINE ExperimentOptions parse_experiment(const std::string& program, Argume
     throw UsageError("--seeds must be from 1 to {}, not {}", most_seeds, options.seeds);
   if (options.checkpoint_every && *options.checkpoint_every < 1)
     throw UsageError("--checkpoint-every must be at least 1, not {}", *options.checkpoint_every);
+
+  refuse_input_in_output("init", options.init, options.out);
+  refuse_input_in_output("visual", options.visual, options.out);
+  refuse_input_in_output("text", options.text, options.out);
 
   const bool has_features = !options.sources.visual_features.empty();
   if (!options.visual.empty()) refuse_tower_choice(rows, &Row::visual, "visual", "visual");

@@ -13,7 +13,8 @@ VTX_INLINE JsonObject run_configuration(const std::string& program, const Experi
                  {"dataset", dataset_summary(dataset)},
                  {"seed", options.seed},
                  {"device", runtime.device.str()},
-                 {"precision", name_of(runtime.precision)}};
+                 {"precision", name_of(runtime.precision)},
+{"merges_tokens", runtime.merges_tokens}};
   const InputSources& sources = options.sources;
   const JsonObject chosen{{"visual", options.visual},
                           {"text", options.text},

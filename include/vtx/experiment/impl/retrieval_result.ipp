@@ -63,19 +63,32 @@ VTX_INLINE JsonArray example_query_lines(std::span<const TopAnswers> videos, std
 VTX_INLINE RowResult retrieval_result(const xt::xtensor<float, 2>& scores, std::span<const Sample> samples,
                                       JsonObject (*metrics)(const RetrievalRanks&), int examples,
                                       JsonObject details) {
-  if (scores.shape(1) != samples.size())
-    throw Error("retrieval has scores for {} clips, but the split has {}", scores.shape(1), samples.size());
+  return retrieval_result(scores, scores, samples, metrics, examples, std::move(details));
+}
+
+VTX_INLINE RowResult retrieval_result(const xt::xtensor<float, 2>& t2v_scores, const xt::xtensor<float, 2>& v2t_scores, std::span<const Sample> samples,
+                                      JsonObject (*metrics)(const RetrievalRanks&), int examples,
+                                      JsonObject details) {
+  for (const std::size_t clips : {t2v_scores.shape(1), v2t_scores.shape(1)}) {
+  if (clips != samples.size())
+    throw Error("retrieval has scores for {} clips, but the split has {}", clips, samples.size());
+  }
   const std::vector<std::int64_t> owners = caption_owners(samples);
-  const RetrievalRanks ranks = rank_retrieval(scores, owners);
+  RetrievalRanks ranks = rank_retrieval(v2t_scores, owners);
+  if (&t2v_scores != &v2t_scores) {
+    RetrievalRanks forward = rank_retrieval(t2v_scores, owners);
+    ranks.t2v = std::move(forward.t2v);
+    ranks.t2v_ties = forward.t2v_ties;
+  }
 
   // For each clip: the videos that its first caption finds, and the captions that it finds.
   std::vector<detail::TopAnswers> videos(samples.size()), captions(samples.size());
   for (std::int64_t text = 0; text < std::ssize(owners); ++text) {
     const std::int64_t own = owners[text];
     const bool is_first = text == 0 || owners[text - 1] != own;
-    const float* row = &scores(text, 0);
+    const float* row = &v2t_scores(text, 0);
     for (std::int64_t clip = 0; clip < std::ssize(samples); ++clip) {
-      if (is_first) videos[own].offer({row[clip], clip != own, clip});
+      if (is_first) videos[own].offer({t2v_scores(text, clip), clip != own, clip});
       captions[clip].offer({row[clip], clip != own, text});
     }
   }

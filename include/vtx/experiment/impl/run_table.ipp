@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <iostream>
 #include <optional>
 #include <ranges>
 
@@ -52,13 +51,6 @@ VTX_INLINE void note_time_estimate(std::span<const RowTrials> rows) {
   if (known == 0) return;
   note("Estimated time: about {}{}", format_duration(total.own_s),
        known == rows.size() ? "" : std::format(" for {} of the {} rows", known, rows.size()));
-}
-
-VTX_INLINE void print_examples(std::span<const RowResult> results, std::ostream& out) {
-  for (const RowResult& result : results) {
-    for (const auto& line : member_or<std::vector<std::string>>(result.details, "examples", {}))
-      out << (line.starts_with(' ') ? "" : "\n") << line << '\n';
-  }
 }
 
 }  // namespace detail
@@ -123,7 +115,6 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
   const auto title = std::format("{}: {} ({})", table.title, dataset.name, dataset.language);
   publish_results(context.folder, results_table(title, results, published, table.columns), results, std::move(run),
                   options.json, dataset[Split::test]);
-  detail::print_examples(results, options.json ? std::cerr : std::cout);
   std::ranges::for_each(trials, &detail::RowTrials::forget);
   std::filesystem::remove_all(context.checkpoint_folder);
 }

@@ -10,11 +10,11 @@
 #include <vtx/core/progress.hpp>
 #include <vtx/core/random.hpp>
 #include <vtx/data/video_files.hpp>
-#include <vtx/media/video.hpp>
 #include <vtx/media/video_writer.hpp>
 #include <vtx/report/corpus_report.hpp>
+#include <vtx/report/filmstrip.hpp>
+#include <vtx/report/html.hpp>
 #include <vtx/report/svg.hpp>
-#include <vtx/samplers/uniform.hpp>
 
 namespace vtx {
 namespace detail {
@@ -43,28 +43,8 @@ VTX_INLINE std::vector<LabelledValue> caption_length_bars(const CorpusStatistics
 
 /// Four frames in a row, as a PNG.
 VTX_INLINE void write_filmstrip(const Path& path, const Clip& clip) {
-  constexpr int side = 200;
-  const Frames frames =
-      read_frames(clip, [](const Timeline& timeline) { return Uniform<4>::pick(timeline, {0}); },
-                  {.size = side, .short_side = side});
-  Image strip = Image::black(side * static_cast<int>(frames.count()), side);
-  for (int row = 0; row < frames.count() * side; ++row) {
-    std::copy_n(&frames.pixels[3UZ * side * row], 3 * side, strip.pixel(row / side * side, row % side));
-  }
+  const Image strip = filmstrip(clip, 4, 200);
   write_video(path, 1, [&](int) { return strip; }, {.encoder = "apng", .pixel_format = "rgb24"});
-}
-
-VTX_INLINE std::string html_table_row(std::string_view cell_tag, std::span<const std::string> cells) {
-  std::string html = "<tr>";
-  for (const std::string& cell : cells)
-    html += std::format("<{0} dir=auto>{1}</{0}>", cell_tag, escape_markup(cell));
-  return html + "</tr>\n";
-}
-
-VTX_INLINE std::string html_table(const Table& table) {
-  std::string html = "<table>\n" + html_table_row("th", table.columns);
-  for (const auto& row : table.rows) html += html_table_row("td", row);
-  return html + "</table>\n";
 }
 
 VTX_INLINE std::map<std::string, Path> videos_by_clip_id(const Path& folder) {
@@ -172,13 +152,9 @@ VTX_INLINE JsonObject corpus_json(const CountedCorpus& corpus, const CorpusRepor
 VTX_INLINE void write_corpus_report(const Path& folder, std::span<const CountedCorpus> corpora,
                                     const CorpusReportOptions& options) {
   constexpr std::size_t cloud_words = 150;
-  std::string html =
-      "<!doctype html>\n<meta charset=utf-8>\n<meta name=viewport content=\"width=device-width\">\n"
-      "<title>Corpus statistics</title>\n<style>body{font:15px sans-serif;max-width:1160px;margin:2em auto}"
-      "table{border-collapse:collapse;margin:1em 0}td,th{padding:4px 12px;border-bottom:1px solid #ddd;"
-      "text-align:start}img{max-width:100%}div{display:inline-grid;vertical-align:top}</style>\n"
-      "<h1>Corpus statistics</h1>\n" +
-      detail::html_table(corpus_summary_table(corpora));
+  Table summary = corpus_summary_table(corpora);
+  const std::string heading = std::exchange(summary.title, "");
+  std::string html = html_table(summary) + "<div class=columns>\n";
   for (int number = 1; const CountedCorpus& corpus : corpora) {
     const auto add = [&](std::string_view kind, std::string_view title, auto draw,
                          const std::vector<LabelledValue>& values) {
@@ -196,7 +172,7 @@ VTX_INLINE void write_corpus_report(const Path& folder, std::span<const CountedC
     html += "</div>\n";
     ++number;
   }
-  write_atomically(folder / "index.html", html + detail::sample_clips_html(folder, corpora, options),
+  write_atomically(folder / "index.html", html_page(heading, html + "</div>\n" + detail::sample_clips_html(folder, corpora, options)),
                    Durability::cached);
 }
 

@@ -6,6 +6,7 @@
 
 #include <vtx/core/progress.hpp>
 #include <vtx/report/results.hpp>
+#include <vtx/report/run_report.hpp>
 #include <vtx/report/source_commit.hpp>
 #include <vtx/report/stored_run.hpp>
 
@@ -32,6 +33,7 @@ VTX_INLINE void set_results_aside(const Path& folder) {
     const Path model = Path(member_or<std::string>(row, "model", "")).lexically_normal();
     if (stays_inside_folder(model)) entries.push_back(*model.begin());
   }
+  entries.emplace_back("report.html");
   entries.emplace_back("results.json");  // last, so that an interrupted move is taken up again
   const Path aside = create_first_free_folder(folder, [](int n) { return std::format("earlier-{}", n); });
   for (const Path& entry : entries) {
@@ -81,9 +83,21 @@ VTX_INLINE void publish_results(const Path& folder, const Table& table, std::spa
                                                  {"table", to_json(table)},
                                                  {"rows", std::move(stored)},
 {"test_clips", to_json(clips)}});
-  (json ? std::cerr : std::cout) << format_table(table) << std::flush;
+  std::ostream& for_reading = json ? std::cerr : std::cout;
+  for_reading << format_table(table);
   if (json) std::cout << format_json(JsonObject{{"rows", std::move(printed)}}) << '\n';
-  note("Results are in {}", (folder / "results.json").string());
+  for (const RowResult& row : rows) {
+    for (const auto& line : member_or<std::vector<std::string>>(row.details, "examples", {}))
+      for_reading << (line.starts_with(' ') ? "" : "\n") << line << '\n';
+  }
+  std::cout.flush();
+  note("\nResults are in {}", (folder / "results.json").string());
+  try {
+    write_report(folder / "report.html", read_runs({&folder, 1}), {.pictures_s = 0.4});
+    note("The report is {}", (folder / "report.html").string());
+  } catch (const Error& failure) {
+    note("warning: the results are safe, but their report was not written: {}", failure.what());
+  }
 }
 
 }  // namespace vtx

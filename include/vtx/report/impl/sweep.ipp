@@ -9,9 +9,8 @@ namespace vtx {
 VTX_INLINE std::string format_settings(const JsonObject& settings) {
   std::string text;
   for (const auto& entry : settings) {
-    const Json& value = entry.value();
     text += std::format("{}{}={}", text.empty() ? "" : " ", std::string_view(entry.key()),
-                        value.is_string() ? std::string(value.get_string()) : format_json(value));
+                        format_cell(entry.value()));
   }
   return text;
 }
@@ -39,7 +38,7 @@ VTX_INLINE Table sweep_table(const Sweep& sweep) {
   for (const auto& [settings, validation] : sweep.points) {
     table.rows.push_back({format_settings(settings),
                           validation ? format_metric(sweep.metric, member<double>(*validation, sweep.metric)) : "diverged",
-                          table.rows.size() == sweep.chosen ? "✓" : ""});
+                          table.rows.size() == sweep.chosen ? "yes" : ""});
   }
   return table;
 }

@@ -17,7 +17,7 @@ VTX_INLINE std::string markdown_text(std::string_view text) {
   std::string escaped;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char letter = text[at];
-    if (std::string_view("\\|<[*`~").contains(letter) ||
+    if (std::string_view("\\|<[*`~$").contains(letter) ||
         (letter == '_' && !(alphanumeric(at - 1) && alphanumeric(at + 1))) ||
         (letter == '&' && text.substr(at, 34).contains(';'))) {
       escaped += '\\';
@@ -27,11 +27,24 @@ VTX_INLINE std::string markdown_text(std::string_view text) {
   return escaped;
 }
 
+/// At the start of a line, more is markup: a heading, a quotation or a list.
+VTX_INLINE std::string markdown_line(std::string_view text) {
+  std::string escaped = markdown_text(text);
+  const std::size_t mark = escaped.find_first_not_of(" 0123456789");
+  const std::string_view rest = std::string_view(escaped).substr(std::min(mark, escaped.size()));
+  if (rest.starts_with(". ") || rest.starts_with(") ") || rest.find_first_of("#>+-") == 0) escaped.insert(mark, "\\");
+  return escaped;
+}
+
 VTX_INLINE std::size_t table_cell_width(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
 }
 
 }  // namespace detail
+
+VTX_INLINE std::string format_cell(const Json& value) {
+  return value.is_string() ? std::string(value.get_string()) : format_json(value);
+}
 
 VTX_INLINE std::string format_table(const Table& table) {
   const std::size_t columns = table.columns.size();
@@ -61,7 +74,7 @@ VTX_INLINE std::string format_table(const Table& table) {
     text += "|\n";
   }
   if (!table.notes.empty()) text += '\n';
-  for (const std::string& remark : table.notes) text += std::format("- {}\n", detail::markdown_text(remark));
+  for (const std::string& remark : table.notes) text += std::format("- {}\n", detail::markdown_line(remark));
   return text;
 }
 
