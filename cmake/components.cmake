@@ -1,10 +1,14 @@
 # Optional components. Each defines VTX_WITH_<NAME> as 1; without it the headers still compile, and
 # the feature either takes the plain LibTorch path or throws an error that names the component.
 
-# vtx_component(NAME TARGET DESCRIPTION PKG_CONFIG_MODULE...)
+# vtx_component(NAME TARGET DESCRIPTION [PKG_CONFIG_MODULE...])
 function(vtx_component name target description)
   option(VTX_WITH_${name} "${description}" ON)
   if(NOT VTX_WITH_${name})
+    return()
+  endif()
+  target_compile_definitions(${target} INTERFACE VTX_WITH_${name}=1)
+  if(NOT ARGN)
     return()
   endif()
   find_package(PkgConfig REQUIRED)
@@ -14,18 +18,31 @@ function(vtx_component name target description)
     message(FATAL_ERROR "${description} needs ${modules}. Install that, or pass -DVTX_WITH_${name}=OFF.")
   endif()
   target_link_libraries(${target} INTERFACE PkgConfig::vtx_${name})
-  target_compile_definitions(${target} INTERFACE VTX_WITH_${name}=1)
 endfunction()
 
-vtx_component(FFMPEG vtx_host "Reading and writing video" libavformat libavcodec libavutil libswscale)
+vtx_component(FFMPEG vtx_host "Reading and writing video" libavformat libavcodec libavutil libswscale libswresample)
 vtx_component(CURL vtx_host "Downloading" libcurl)
 vtx_component(UNICODE vtx_host "Unicode normalisation and character classes" libutf8proc)
 vtx_component(ZIP vtx_host "Reading compressed data" libzip zlib)
-vtx_component(SQLITE vtx_torch "The search index" sqlite3)
+vtx_component(SQLITE vtx_torch "The search index" sqlite3>=3.37)
 vtx_component(HDF5 vtx_torch "Reading features from HDF5" hdf5>=1.12)
 vtx_component(KERNELS vtx_torch "The tuned CPU path" libhwy)
 if(VTX_WITH_KERNELS)
   find_package(dnnl REQUIRED CONFIG)
   find_package(OpenMP REQUIRED)
   target_link_libraries(vtx_torch INTERFACE DNNL::dnnl OpenMP::OpenMP_CXX)
+endif()
+
+vtx_component(HTTPLIB vtx_serve "The search page's server")
+if(VTX_WITH_HTTPLIB)
+  # The header alone: its CMake package would bring TLS and compression libraries, which vtx does not use.
+  find_path(VTX_HTTPLIB_INCLUDE_DIR httplib.h REQUIRED DOC "cpp-httplib; or pass -DVTX_WITH_HTTPLIB=OFF")
+  target_include_directories(vtx_serve SYSTEM INTERFACE ${VTX_HTTPLIB_INCLUDE_DIR})
+endif()
+# In this repository's own build one unit gets them, so an edit to the page recompiles nothing else.
+get_target_property(serve_definitions vtx_serve INTERFACE_COMPILE_DEFINITIONS)
+if(serve_definitions)
+  set_source_files_properties(include/vtx/search/impl/web_server.ipp PROPERTIES
+    COMPILE_DEFINITIONS ${serve_definitions}
+    COMPILE_OPTIONS "-I${PROJECT_BINARY_DIR}/generated;-isystem${VTX_HTTPLIB_INCLUDE_DIR}")
 endif()

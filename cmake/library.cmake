@@ -1,4 +1,5 @@
-# The header-only targets: vtx::host for the layers without LibTorch, vtx::vtx for everything.
+# The header-only targets: vtx::host for the layers without LibTorch, vtx::vtx for everything, and vtx::serve
+# to add the search page and its server.
 
 set(VTX_HOST_LAYERS core io media text data samplers metrics analysis report)
 set(VTX_TORCH_LAYERS kernels nn encoders losses decoding models train search experiment)
@@ -33,6 +34,23 @@ vtx_glob(torch_headers *.hpp ${VTX_TORCH_LAYERS})
 file(GLOB umbrella_headers CONFIGURE_DEPENDS include/vtx/*.hpp)
 target_sources(vtx_torch INTERFACE FILE_SET HEADERS BASE_DIRS include FILES ${torch_headers} ${umbrella_headers})
 target_link_libraries(vtx_torch INTERFACE vtx_host torch)
+
+add_library(vtx_serve INTERFACE)
+add_library(vtx::serve ALIAS vtx_serve)
+target_link_libraries(vtx_serve INTERFACE vtx_torch)
+target_include_directories(vtx_serve INTERFACE ${PROJECT_BINARY_DIR}/generated)
+block(SCOPE_FOR VARIABLES)
+  # The page's files become initialisers {"/name", "text"}.
+  vtx_glob(page_files page/* search)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+  set(entries "")
+  foreach(file IN LISTS page_files)
+    cmake_path(GET file FILENAME name)
+    file(READ ${file} text)
+    string(APPEND entries "{\"/${name}\", R\"vtx_page(${text})vtx_page\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT generated/vtx_page_files.inc CONTENT "@entries@" @ONLY)
+endblock()
 
 option(VTX_NATIVE "Use every instruction that this machine has; turn off to run the build elsewhere" ON)
 if(VTX_NATIVE)
