@@ -1,9 +1,5 @@
-#include <vtx/core/error.hpp>
+#include <vtx/search/commands.hpp>
 
 #include "../commands.hpp"
 
-namespace vtx::commands {
-
-void index(Arguments /*arguments*/) { throw Error("vtx index is not written yet"); }
-
-}  // namespace vtx::commands
+void vtx::commands::index(Arguments arguments) { index_command(arguments); }

@@ -1,9 +1,5 @@
-#include <vtx/core/error.hpp>
+#include <vtx/search/commands.hpp>
 
 #include "../commands.hpp"
 
-namespace vtx::commands {
-
-void search(Arguments /*arguments*/) { throw Error("vtx search is not written yet"); }
-
-}  // namespace vtx::commands
+void vtx::commands::search(Arguments arguments) { search_command(arguments); }

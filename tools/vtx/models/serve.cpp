@@ -1,9 +1,5 @@
-#include <vtx/core/error.hpp>
+#include <vtx/search/commands.hpp>
 
 #include "../commands.hpp"
 
-namespace vtx::commands {
-
-void serve(Arguments /*arguments*/) { throw Error("vtx serve is not written yet"); }
-
-}  // namespace vtx::commands
+void vtx::commands::serve(Arguments arguments) { serve_command(arguments); }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <vtx/core/progress.hpp>
+#include <vtx/core/sole_progress.hpp>
 
 namespace vtx {
 namespace detail {
@@ -41,6 +42,7 @@ VTX_INLINE Progress::~Progress() {
 VTX_INLINE void Progress::advance(std::int64_t amount, std::string_view status) {
   const std::scoped_lock lock(mutex_);
   done_ += amount;
+  if (SoleProgress::hides(*this)) return;
   const bool terminal = detail::stderr_is_terminal();
   const double now_s = watch_.seconds();
   if (done_ <= 0 || now_s - shown_at_s_ < (terminal ? 0.25 : 10)) return;

@@ -27,12 +27,14 @@ VTX_INLINE bool has_extension_among(std::string_view name, std::span<const std::
 }
 
 // Each real folder is entered once, which ends cycles of links.
-VTX_INLINE void collect_videos(const Path& folder, std::set<Path>& entered, std::vector<Path>& videos) {
-  const auto entries = list_folder(folder);
-  if (!entered.insert(std::filesystem::canonical(folder)).second) return;
+VTX_INLINE void collect_videos(const Path& folder, std::set<Path>& entered, std::vector<Path>& videos,
+                               Problems& problems) {
+  std::vector<std::filesystem::directory_entry> entries;
+  problems.collect([&] { entries = list_folder(folder); });
+  if (entries.empty() || !entered.insert(std::filesystem::canonical(folder)).second) return;
   for (const auto& entry : entries) {
     if (std::error_code broken_link; entry.is_directory(broken_link)) {
-      collect_videos(entry.path(), entered, videos);
+      collect_videos(entry.path(), entered, videos, problems);
     } else if (has_extension_among(entry.path().native(), video_extensions)) {
       videos.push_back(entry.path());
     }
@@ -51,11 +53,23 @@ VTX_INLINE std::vector<std::filesystem::directory_entry> list_folder(const Path&
   return entries;
 }
 
-VTX_INLINE std::vector<Path> find_videos(const Path& folder) {
+VTX_INLINE std::vector<Path> find_videos(const Path& folder, Problems& problems) {
   std::set<Path> entered;
   std::vector<Path> videos;
-  detail::collect_videos(folder, entered, videos);
+  detail::collect_videos(folder, entered, videos, problems);
   return videos;
+}
+
+VTX_INLINE std::vector<Path> find_videos(const Path& folder) {
+  Problems problems;
+  std::vector<Path> videos = find_videos(folder, problems);
+  if (!problems.empty()) throw Error("{}", problems.list().front());
+  return videos;
+}
+
+VTX_INLINE bool names_media_file(std::string_view name) {
+  return detail::has_extension_among(name, detail::video_extensions) ||
+         detail::has_extension_among(name, detail::picture_extensions);
 }
 
 VTX_INLINE std::string clip_id(std::string_view name) {
@@ -64,10 +78,7 @@ VTX_INLINE std::string clip_id(std::string_view name) {
   if (hash != std::string_view::npos && name[hash] == '#' && name.substr(0, hash).contains('.')) {
     name = name.substr(0, hash);
   }
-  if (detail::has_extension_among(name, detail::video_extensions) ||
-      detail::has_extension_among(name, detail::picture_extensions)) {
-    name = name.substr(0, name.rfind('.'));
-  }
+  if (names_media_file(name)) name = name.substr(0, name.rfind('.'));
   std::string id(name);
   std::ranges::replace(id, '\\', '/');
   return id.starts_with("./") ? id.substr(2) : id;
