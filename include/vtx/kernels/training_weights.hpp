@@ -10,6 +10,7 @@
 namespace vtx::kernels {
 
 /// A layer's weights as the products of training read them, packed again after each update. Thread-safe.
+/// Defined with its only user, differentiable_linear.
 class TrainingWeights {
  public:
   struct Packed;
@@ -21,7 +22,3 @@ class TrainingWeights {
 };
 
 }  // namespace vtx::kernels
-
-#ifndef VTX_SEPARATE_COMPILATION
-#include <vtx/kernels/impl/training_weights.ipp>
-#endif

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <vtx/nn/tensor_file.hpp>
@@ -15,7 +17,15 @@ struct ParameterGroup {
   double weight_decay = 0;
 };
 
-/// Updates parameters from their gradients. All it remembers is in `state()`, so that a run resumes exactly.
+/// What one update of one parameter depends on.
+struct UpdateStep {
+  std::int64_t number;  ///< from 0
+  double rate, weight_decay;
+  double gradient_scale;  ///< from clipping; the parameter's own gradient is unscaled
+};
+
+/// Updates parameters from their gradients, which may be sparse. All it remembers is in `state()`, so that a run
+/// resumes exactly.
 class Optimizer {
  public:
   explicit Optimizer(std::vector<ParameterGroup> groups) : groups_(std::move(groups)) {}
@@ -25,7 +35,7 @@ class Optimizer {
   /// stay.
   void update(std::int64_t step, double rate_factor);
   void clear_gradients();
-  /// Scales the gradients down to a global norm of at most `max_norm`, and returns the norm that they had.
+  /// Returns the gradients' global norm. The next update scales them down to at most `max_norm` as it reads them.
   double clip_gradients(double max_norm);
 
   const TensorMap& state() const { return state_; }
@@ -37,14 +47,12 @@ class Optimizer {
     return state_.at(slot + "/" + name);
   }
 
-  virtual void update_parameter(const std::string& name, const at::Tensor& parameter, std::int64_t step,
-                                double rate, double weight_decay) = 0;
+  virtual void update_parameter(const std::string& name, const at::Tensor& parameter, const UpdateStep& step) = 0;
 
  private:
-  std::vector<at::Tensor> gradients() const;
-
   std::vector<ParameterGroup> groups_;
   TensorMap state_;
+  double gradient_scale_ = 1;
 };
 
 struct AdamOptions {
@@ -54,26 +62,31 @@ struct AdamOptions {
 /// Adam with decoupled weight decay (Loshchilov and Hutter 2019); plain Adam where the decay is zero.
 class AdamW : public Optimizer {
  public:
-  explicit AdamW(std::vector<ParameterGroup> groups, AdamOptions options = {});
+  explicit AdamW(std::vector<ParameterGroup> groups, AdamOptions options = {})
+      : AdamW(std::move(groups), options, /*corrects_bias=*/true) {}
+
+ protected:
+  AdamW(std::vector<ParameterGroup> groups, AdamOptions options, bool corrects_bias);
 
  private:
-  void update_parameter(const std::string& name, const at::Tensor& parameter, std::int64_t step, double rate,
-                        double weight_decay) override;
+  void update_parameter(const std::string& name, const at::Tensor& parameter, const UpdateStep& step) override;
+  at::Tensor moving_rows(const std::string& name, bool sparse);
+
+  // Which rows of a table have moments. It is derived from `mean`, and derived again once that is restored.
+  struct MovingRows {
+    at::Tensor mean, rows;
+  };
 
   AdamOptions options_;
+  bool corrects_bias_;
+  std::map<std::string, MovingRows> moving_;
 };
 
-/// The Adam of BERT's and CLIP4Clip's code, which has no bias correction: θ ← θ − η·(m/(√u + ε) + decay·θ).
-class BertAdam : public Optimizer {
+/// The Adam of BERT's and CLIP4Clip's code: AdamW without bias correction, θ ← θ − η·(m/(√u + ε) + decay·θ).
+class BertAdam : public AdamW {
  public:
-  explicit BertAdam(std::vector<ParameterGroup> groups,
-                    AdamOptions options = {.beta2 = 0.98, .epsilon = 1e-6});
-
- private:
-  void update_parameter(const std::string& name, const at::Tensor& parameter, std::int64_t step, double rate,
-                        double weight_decay) override;
-
-  AdamOptions options_;
+  explicit BertAdam(std::vector<ParameterGroup> groups, AdamOptions options = {.beta2 = 0.98, .epsilon = 1e-6})
+      : AdamW(std::move(groups), options, /*corrects_bias=*/false) {}
 };
 
 /// The factor on the learning rate at update `step` of `total`.

@@ -10,7 +10,7 @@ namespace vtx {
 
 /// Activation checkpointing (Chen et al. 2016): `layer(x)`, keeping only x for the backward pass, which runs
 /// the layer again. It must give the same result both times, and its parameters must outlive the graph.
-at::Tensor recomputed(std::function<at::Tensor(const at::Tensor&)> layer, const at::Tensor& x);
+at::Tensor recomputed(const std::function<at::Tensor(const at::Tensor&)>& layer, const at::Tensor& x);
 
 }  // namespace vtx
 

@@ -51,7 +51,7 @@ VTX_INLINE std::vector<at::Tensor> BertText::embedding_parameters() const {
 }
 
 VTX_INLINE at::Tensor BertText::embed(const Ragged& ids) const {
-  return input_norm_->forward(at::embedding(words_, ids.rows) + at::embedding(positions_, ids.positions()));
+  return input_norm_->forward(look_up(ids, words_, positions_));
 }
 
 VTX_INLINE Encoded BertText::finish(const Ragged& ids, const at::Tensor& tokens,

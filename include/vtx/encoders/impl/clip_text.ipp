@@ -40,7 +40,7 @@ VTX_INLINE ClipText::ClipText(TowerSource& origin, Weights& weights, Tokenizer o
 }
 
 VTX_INLINE at::Tensor ClipText::embed(const Ragged& ids) const {
-  return at::embedding(words_, ids.rows) + at::embedding(positions_, ids.positions());
+  return look_up(ids, words_, positions_);
 }
 
 VTX_INLINE Encoded ClipText::finish(const Ragged& ids, const at::Tensor& tokens,

@@ -20,6 +20,11 @@ VTX_INLINE Ragged TextTower::tokenize(std::span<const std::string> texts, int li
   return ids;
 }
 
+VTX_INLINE at::Tensor TextTower::look_up(const Ragged& ids, const at::Tensor& words, const at::Tensor& positions) {
+  return at::embedding(words, ids.rows, /*padding_idx=*/-1, /*scale_grad_by_freq=*/false, /*sparse=*/true) +
+         at::embedding(positions, ids.positions());
+}
+
 VTX_INLINE TensorMap TextTower::probe() const {
   const std::array<std::string, 2> texts{"Seorang laki-laki bermain gitar.", "A dog"};
   const Encoded encoded = forward(tokenize(texts, max_tokens));

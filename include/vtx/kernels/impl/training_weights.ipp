@@ -1,1 +1,0 @@
-#include <vtx/kernels/training_weights.hpp>
