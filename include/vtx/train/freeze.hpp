@@ -16,6 +16,8 @@ BOOST_DESCRIBE_ENUM(Freeze, none, visual, both)  // by name in JSON and --set
 /// CLIP4Clip's "freeze 0" does, and −1 nothing. A tower that is not Staged has no blocks: −1 and 0 train all
 /// of it. Throws if the tower has fewer blocks.
 void unfreeze(Tower& tower, int frozen_blocks);
+/// Throws as `unfreeze` would.
+void require_frozen_blocks(const Tower& tower, int frozen_blocks);
 
 /// How many blocks are frozen with all that lies below them; −1 if not even the embeddings are.
 int frozen_blocks_of(const Tower& tower);

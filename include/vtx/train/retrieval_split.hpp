@@ -2,19 +2,19 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
+#include <variant>
 #include <vector>
 
 #include <vtx/data/sample.hpp>
-#include <vtx/encoders/encode_clips.hpp>
 #include <vtx/metrics/retrieval_ranks.hpp>
 #include <vtx/models/retriever.hpp>
-#include <vtx/train/memory_plan.hpp>
+#include <vtx/train/trained_frames.hpp>
+#include <vtx/train/trained_texts.hpp>
 
 namespace vtx {
 
-/// One split as a retriever's head reads it. A frozen tower runs once, here, through the cache. For one that
-/// is being trained, clips are decoded and captions tokenised once, and the tower runs on each request.
+/// One split as a retriever's head reads it. A frozen tower runs once, here, through the cache. So does the
+/// frozen stem of one that is being trained, whose other layers run on each request.
 ///
 /// Captions are numbered through the split, clip by clip.
 class RetrievalSplit {
@@ -28,28 +28,23 @@ class RetrievalSplit {
   std::span<const std::int64_t> clip_of_caption() const { return clip_of_caption_; }
   std::int64_t first_caption(std::int64_t clip) const { return first_caption_[clip]; }
 
-  /// The features carry no graph. Those of a tower that is being trained are leaves, whose gradients
-  /// `back_propagate` then takes through the tower a chunk at a time: memory does not grow with the batch,
-  /// and every pair keeps all its negatives (Gao et al. 2021).
+  /// Those of a tower that is being trained are differentiable, and the split must outlive their backward pass. A
+  /// batch's clips and captions share one `chunks`, and so one budget of memory.
+  Ragged frame_features(std::span<const std::int64_t> clips, Chunks& chunks) const;
+  Encoded text_features(std::span<const std::int64_t> captions, Chunks& chunks) const;
+  /// Without gradients.
   Ragged frame_features(std::span<const std::int64_t> clips) const;
   Encoded text_features(std::span<const std::int64_t> captions) const;
-  void back_propagate(std::span<const std::int64_t> clips, const Ragged& features) const;
-  void back_propagate(std::span<const std::int64_t> captions, const Encoded& features) const;
 
   /// Of every caption against every clip, with the head's present weights.
   xt::xtensor<float, 2> scores() const;
   RetrievalRanks ranks() const { return rank_retrieval(scores(), clip_of_caption_); }
 
  private:
-  at::Tensor pixels_of(std::int64_t clip) const;
-
   const Retriever& model_;
-  FrameSource source_;
-  std::vector<Clip> clips_;
   std::vector<std::int64_t> captions_per_clip_, first_caption_, clip_of_caption_;
-  Ragged frames_;     // if the visual tower is frozen
-  Encoded texts_;     // if the text tower is frozen
-  Ragged token_ids_;  // if it is not
+  std::variant<Ragged, TrainedFrames> frames_;
+  std::variant<Encoded, TrainedTexts> texts_;
 };
 
 }  // namespace vtx

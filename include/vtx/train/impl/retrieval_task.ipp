@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <numeric>
+
+#include <malloc.h>
 
 #include <vtx/metrics/retrieval.hpp>
 #include <vtx/train/retrieval_task.hpp>
@@ -6,13 +9,11 @@
 namespace vtx {
 namespace detail {
 
-// The rows of `features` for at most `most` indices, spread evenly below `count`.
-template <class Features>
-at::Tensor spread_rows(std::int64_t count, std::int64_t most, Features features) {
-  std::vector<at::Tensor> rows(std::min(count, most));
-  infer_in_parallel(std::ssize(rows),
-                    [&](std::int64_t i) { rows[i] = features(i * count / std::ssize(rows)); });
-  return at::cat(rows).detach();
+// At most `most` indices, spread evenly below `count`.
+VTX_INLINE std::vector<std::int64_t> spread_indices(std::int64_t count, std::int64_t most) {
+  std::vector<std::int64_t> indices(std::min(count, most));
+  for (std::int64_t i = 0; i < std::ssize(indices); ++i) indices[i] = i * count / std::ssize(indices);
+  return indices;
 }
 
 VTX_INLINE std::vector<Random> sample_keys(Random random, std::span<const std::int64_t> samples) {
@@ -30,13 +31,16 @@ VTX_INLINE RetrievalTask::RetrievalTask(Retriever& model, const RetrievalSplit& 
       validation_(validation),
       objective_(objective),
       batch_count_(std::ssize(objective.epoch(train.captions_per_clip(), objective.batch_size, Random{0}))) {
-  if (model.parts().projection_width == 0) return;
+  const RetrieverParts& parts = model.parts();
+  if (!parts.visual->is_frozen() || !parts.text->is_frozen()) {
+    // Each update frees gigabytes that the next needs again; given back, they would be faulted in page by page.
+    mallopt(M_TRIM_THRESHOLD, -1);
+  }
+  if (parts.projection_width == 0) return;
+  const std::int64_t clips = parts.visual->is_frozen() ? 1024 : 128;  // the latter go through the tower
   model.standardise_on(
-      detail::spread_rows(std::ssize(train.captions_per_clip()), 1024,
-                          [&](std::int64_t clip) { return train.frame_features({&clip, 1}).rows; }),
-      detail::spread_rows(std::ssize(train.clip_of_caption()), 2048, [&](std::int64_t caption) {
-        return train.text_features({&caption, 1}).parts.rows;
-      }));
+      train.frame_features(detail::spread_indices(std::ssize(train.captions_per_clip()), clips)).rows,
+      train.text_features(detail::spread_indices(std::ssize(train.clip_of_caption()), 2048)).parts.rows);
 }
 
 VTX_INLINE void RetrievalTask::begin_epoch(int /*epoch*/, Random random) {
@@ -51,16 +55,21 @@ VTX_INLINE double RetrievalTask::backward(std::int64_t batch, Random random) {
     captions.push_back(train_.first_caption(clip) + caption);
   }
   const auto text_keys = detail::sample_keys(random.fork("texts"), captions);
+  Chunks chunks(objective_.memory);
+  const Encoded texts = train_.text_features(captions, chunks);
+  Ragged frames = train_.frame_features(clips, chunks);
+  if (objective_.repeats_are_negatives) {
+    frames = frames.select(owners);
+    clips.clear();
+    for (const Pair& pair : batches_[batch]) clips.push_back(pair.clip);
+    std::iota(owners.begin(), owners.end(), 0);
+  }
   const auto clip_keys = detail::sample_keys(random.fork("clips"), clips);
-  const Encoded texts = train_.text_features(captions);
-  const Ragged frames = train_.frame_features(clips);
   const at::Tensor logits =
       model_.logits(model_.embed_texts(texts, {objective_.dropout, text_keys}),
                     model_.embed_clips(frames, {objective_.dropout, clip_keys}), {text_keys, clip_keys});
   const at::Tensor loss = objective_.loss(logits, index_tensor(owners, logits));
   loss.backward();
-  train_.back_propagate(captions, texts);
-  train_.back_propagate(clips, frames);
   return loss.item<double>();
 }
 

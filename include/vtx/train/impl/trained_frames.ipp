@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <utility>
+
+#include <vtx/core/progress.hpp>
+#include <vtx/samplers/frame_rules.hpp>
+#include <vtx/train/freeze.hpp>
+#include <vtx/train/trained_frames.hpp>
+
+namespace vtx {
+
+VTX_INLINE TrainedFrames::TrainedFrames(const VisualTower& tower, std::vector<Clip> clips, FrameSource source,
+                                        double stem_cache_gib, Problems& problems)
+    : tower_(tower),
+      staged_(dynamic_cast<const StagedVisual*>(&tower)),
+      clips_(std::move(clips)),
+      source_(std::move(source)),
+      stem_blocks_(std::max(frozen_blocks_of(tower), 0)),
+      frame_counts_(clips_.size()) {
+  if (tower.reads_whole_clips())
+    source_.sampling = parse_frame_sampling(std::format("uniform:{}", tower.clip_frames));
+  if (staged_ != nullptr) {
+    const at::NoGradGuard no_gradients;
+    const int size = tower.preprocessing.resize.size;
+    frame_tokens_ = staged_->embed(at::zeros({1, size, size, 3}, at::kByte).to(tower.runtime.device)).longest();
+  }
+  // The embeddings alone are larger than the pixels, and take under a hundredth of the tower's time.
+  if (stem_blocks_ > 0 && source_.cache.keeps()) {
+    stem_key_ = std::format("stem {} {} ", stem_blocks_, tower.identity());
+    const auto clip_bytes = static_cast<double>(source_.sampling.max_frames * frame_tokens_ * tower.shape.width *
+                                                at::elementSize(dtype_of(tower.runtime.precision)));
+    cached_clips_ = static_cast<std::int64_t>(
+        std::min(stem_cache_gib * (1 << 30) / clip_bytes, static_cast<double>(clips_.size())));
+  }
+
+  Progress progress(cached_clips_ > 0 ? "Encoding video" : "Decoding video", std::ssize(clips_), "clips");
+  infer_in_parallel(std::ssize(clips_), [&](std::int64_t clip) {
+    problems.collect([&] { frame_counts_[clip] = (clip < cached_clips_ ? stem_of(clip) : pixels_of(clip)).size(0); });
+    progress.advance();
+  });
+}
+
+VTX_INLINE at::Tensor TrainedFrames::pixels_of(std::int64_t clip) const {
+  const Resize& resize = tower_.preprocessing.resize;
+  return (clip < cached_clips_ ? source_.decode(clips_[clip], resize) : source_.pixels(clips_[clip], resize))
+      .to(tower_.runtime.device);
+}
+
+VTX_INLINE at::Tensor TrainedFrames::stem_of(std::int64_t clip) const {
+  const auto dtype = dtype_of(tower_.runtime.precision);
+  const auto compute = [&] {
+    return staged_->blocks()
+        .stem(staged_->embed(pixels_of(clip)), dtype, stem_blocks_)
+        .rows.unflatten(0, {-1, frame_tokens_});
+  };
+  if (clip >= cached_clips_) return compute();
+  const std::string key = stem_key_ + source_.key(clips_[clip]);
+  if (const auto hit = source_.cache.get(key)) return hit->at("tokens").to(tower_.runtime.device);
+  at::Tensor tokens = compute().to(dtype);
+  source_.cache.put(key, {{"tokens", tokens}});
+  return tokens;
+}
+
+VTX_INLINE Ragged TrainedFrames::encode(std::span<const std::int64_t> clips) const {
+  std::vector<at::Tensor> each;
+  for (const std::int64_t clip : clips)
+    each.push_back(staged_ == nullptr ? tower_.forward(pixels_of(clip)) : stem_of(clip).to(at::kFloat));
+  const Ragged joined = Ragged::of(each);  // a copy, which the blocks may overwrite
+  return staged_ == nullptr ? joined : joined.with(staged_->finish(Ragged::of_equal(joined.rows), stem_blocks_));
+}
+
+VTX_INLINE Ragged TrainedFrames::features(std::span<const std::int64_t> clips, Chunks& chunks) const {
+  return concatenate(chunks.run(
+      tower_, clips, [this](std::int64_t clip) { return frame_counts_[clip] * frame_tokens_; },
+      [this](Chunks::Items some) { return encode(some); }));
+}
+
+}  // namespace vtx
