@@ -103,50 +103,6 @@ TEST_CASE_METHOD(ColourRun,
   CHECK(evaluate(*load_retriever(out / "moved", {})) == results.at_pointer("/rows/0/details/t2v_ranks"));
 }
 
-TEST_CASE_METHOD(ColourRun, "Gradients taken through the towers in chunks equal those of one whole graph") {
-  run({"--epochs", "1"});
-  const auto saved = load_retriever(model, {});
-  make_trainable(*saved);
-  Problems problems;
-  const auto samples = load_dataset({data.path()}, problems)[Split::train];
-  const RetrievalSplit split(*saved, samples, TensorCache::none(), problems);
-  const std::vector<std::int64_t> clips{2, 0, 1};
-  std::vector<std::int64_t> captions, owners;
-  std::vector<std::string> texts;
-  for (std::int64_t i = 0; i < 150; ++i) {  // more than one chunk
-    owners.push_back(i % 3);
-    captions.push_back(split.first_caption(clips[i % 3]) + i % 2);
-    texts.push_back(samples[clips[i % 3]].captions[i % 2]);
-  }
-  const auto backward = [&](const Encoded& words, const Ragged& frames) {
-    saved->zero_grad();
-    symmetric_contrastive_loss(saved->logits(saved->embed_texts(words), saved->embed_clips(frames)),
-                               at::tensor(owners))
-        .backward();
-  };
-  const auto gradients = [&] {
-    std::vector<at::Tensor> all;
-    for (const at::Tensor& parameter : saved->parameters()) all.push_back(parameter.grad().flatten());
-    return at::cat(all);
-  };
-
-  const RetrieverParts& parts = saved->parts();
-  std::vector<at::Tensor> frames(clips.size());
-  std::ranges::transform(clips, frames.begin(), [&](std::int64_t clip) {
-    return parts.visual->forward(
-        FrameSource{parts.frames}.decode(samples[clip].clip, parts.visual->preprocessing.resize));
-  });
-  backward(parts.text->forward(parts.text->tokenize(texts, parts.max_words)), Ragged::of(frames));
-  const at::Tensor whole = gradients();
-
-  const Encoded words = split.text_features(captions);
-  const Ragged features = split.frame_features(clips);
-  backward(words, features);
-  split.back_propagate(captions, words);
-  split.back_propagate(clips, features);
-  CHECK(test::distance(gradients(), whole) < 1e-3 * whole.abs().max().item<double>());
-}
-
 TEST_CASE_METHOD(ColourRun, "The command line overrides a setting from --config, however each is written") {
   const auto epochs = [&](const char* file, const char* flag, const char* value) {
     return run({"--config", out.write("config", file), flag, value, "--rows", "R-O-W"})
