@@ -4,7 +4,6 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <xtensor/core/xmath.hpp>
 #include <xtensor/misc/xmanipulation.hpp>
-#include <xtensor/views/xview.hpp>
 
 #include <vtx/metrics/recall_at.hpp>
 #include <vtx/metrics/rescoring.hpp>
@@ -23,17 +22,6 @@ TEST_CASE("Dual softmax weights each logit by its share among the candidate's qu
                      xt::transpose(expected)));
   CHECK(xt::allclose(DualSoftmax::rescore({{1000}, {-1000}}, Direction::text_to_video, {}),
                      ScoreMatrix{{1000}, {0}}));
-}
-
-TEST_CASE("Rescoring takes a hub's second query from it, in each direction by that direction's queries") {
-  const ScoreMatrix scores{{0.9F, 0.1F}, {0.6F, 0.5F}};
-  const std::vector<std::int64_t> owners{0, 1};
-  const RescoringInputs inputs{.logit_scale = 100};
-  CHECK(rank_rescored<NoRescoring>(scores, owners, inputs).t2v == Ranks{1, 2});
-  CHECK(rank_rescored<DualSoftmax>(scores, owners, inputs).t2v == Ranks{1, 1});
-  CHECK(rank_rescored<DualSoftmax>(scores, owners, inputs).v2t == Ranks{1, 1});
-  CHECK(rank_rescored<NoRescoring>(xt::transpose(scores), owners, inputs).v2t == Ranks{1, 2});
-  CHECK(rank_rescored<DualSoftmax>(xt::transpose(scores), owners, inputs).v2t == Ranks{1, 1});
 }
 
 TEST_CASE("QB-Norm changes only the queries whose best video is a hub, and reads its bank in pieces") {

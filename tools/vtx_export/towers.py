@@ -56,12 +56,8 @@ class VisualTower:
         output = self.network(pixel_values=pixels.to(self.network.device))
         if "image_embeds" in output:
             return output.image_embeds
-        tokens = output.last_hidden_state
-        if self.network.config.model_type == "clip_vision_model":
-            tokens = getattr(self.network, "vision_model", self.network).post_layernorm(tokens)
-        return (
-            torch.cat([tokens[:, 0], tokens[:, 1:].mean(1)], 1) if self.usage["patch_mean"] else tokens[:, 0]
-        )
+        is_clip = self.network.config.model_type == "clip_vision_model"
+        return output.pooler_output if is_clip else output.last_hidden_state[:, 0]
 
 
 class TextTower:

@@ -7,6 +7,7 @@
 namespace vtx::kernels {
 
 inline constexpr float similarity_temperature = 0.01F;
+inline constexpr float padding_penalty = -1e4F;  ///< added to a similarity before its softmax
 
 /// Square and fp32. A term whose matrices are undefined is left out of the mean.
 struct MultiGrainedWeights {
@@ -24,6 +25,10 @@ struct MultiGrainedWeights {
 
 /// From fp32 vectors to fp32 [texts, clips]; the products of vectors read `dtype`. Differentiable, and holds
 /// every word's similarity to every frame at once.
+at::Tensor multi_grained(const MultiGrainedWeights& weights, const at::Tensor& sentences, const Ragged& words,
+                         const at::Tensor& clips, const Ragged& frames, at::ScalarType dtype);
+
+/// The same with ATen's softmax: it serves every other device and build, and the tests as a reference.
 namespace plain {
 at::Tensor multi_grained(const MultiGrainedWeights& weights, const at::Tensor& sentences, const Ragged& words,
                          const at::Tensor& clips, const Ragged& frames, at::ScalarType dtype);
@@ -31,10 +36,9 @@ at::Tensor multi_grained(const MultiGrainedWeights& weights, const at::Tensor& s
 
 /// The same on the CPU's threads, without gradients and in tiles that stay in the cache. No bit of a pair's
 /// score depends on the other pairs. Defined only with the KERNELS component.
-namespace simd {
-at::Tensor multi_grained(const MultiGrainedWeights& weights, const at::Tensor& sentences, const Ragged& words,
-                         const at::Tensor& clips, const Ragged& frames, at::ScalarType dtype);
-}  // namespace simd
+at::Tensor multi_grained_in_tiles(const MultiGrainedWeights& weights, const at::Tensor& sentences,
+                                  const Ragged& words, const at::Tensor& clips, const Ragged& frames,
+                                  at::ScalarType dtype);
 
 }  // namespace vtx::kernels
 

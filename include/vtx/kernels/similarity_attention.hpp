@@ -148,6 +148,69 @@ class Attention {
   const T* entries_ = nullptr;
 };
 
+/// The gradients of A, one vector of clips at a time. With p the softmax and y = M·x,
+/// ∂A/∂x = Mᵀp + p ⊙ (y − A)/temperature and ∂A/∂M = p·xᵀ.
+class AttentionGradient {
+ public:
+  /// `matrix` is contiguous, and must outlive this.
+  AttentionGradient(const at::Tensor& matrix, float temperature)
+      : size_(matrix.size(0)),
+        sharpness_(1 / temperature),
+        matrix_(data<float>(matrix)),
+        values_(size_ * lanes),
+        shares_(size_ * lanes),
+        sums_(size_ * size_ * lanes) {}
+
+  /// From A and its gradient for a block of clips. `out` has the layout of x.
+  void add(const Series& x, const float* result, const float* gradient, float* out) {
+    for (std::int64_t v = 0; v < block_vectors; ++v) {
+      const Floats scale = load(gradient + v * lanes), attended = load(result + v * lanes);
+      weigh(x, v, scale);
+      for (std::int64_t i = 0; i < x.count; ++i) {
+        const Floats share = load(&shares_[i * lanes]);
+        Floats mixed = hn::Neg(attended), direct = hn::Zero(floats);
+        const float *row = matrix_ + i * size_, *column = matrix_ + i, *values = values_.data(), *shares = shares_.data();
+        float* sum = &sums_[i * size_ * lanes];
+        for (std::int64_t j = 0, count = x.count, size = size_; j < count; ++j, sum += lanes) {
+          const Floats value = load(values + j * lanes);
+          mixed = hn::MulAdd(hn::Set(floats, row[j]), value, mixed);
+          direct = hn::MulAdd(hn::Set(floats, column[j * size]), load(shares + j * lanes), direct);
+          store(hn::MulAdd(share, value, load(sum)), sum);
+        }
+        store(hn::MulAdd(hn::Mul(share, hn::Set(floats, sharpness_)), mixed, direct),
+              out + i * x.stride + v * lanes);
+      }
+    }
+  }
+
+  /// Writes the matrix's gradient over all calls so far.
+  void total(float* out) const {
+    for (std::int64_t k = 0; k < size_ * size_; ++k) out[k] = hn::ReduceSum(floats, load(&sums_[k * lanes]));
+  }
+
+ private:
+  // Sets `values_` to x and `shares_` to scale·p.
+  void weigh(const Series& x, std::int64_t v, Floats scale) {
+    Floats top = hn::Set(floats, std::numeric_limits<float>::lowest()), sum = hn::Zero(floats);
+    for (std::int64_t i = 0; i < x.count; ++i) top = hn::Max(top, x.penalised(i, v));
+    for (std::int64_t i = 0; i < x.count; ++i) {
+      // Negligible shares become zero, or their products would be subnormal, which is slow.
+      const Floats power = hn::Mul(hn::Sub(x.penalised(i, v), top), hn::Set(floats, sharpness_));
+      const Floats share = hn::IfThenZeroElse(hn::Lt(power, hn::Set(floats, -30.0F)), exp_of_negative(power));
+      sum = hn::Add(sum, share);
+      store(share, &shares_[i * lanes]);
+      store(x.at(i, v), &values_[i * lanes]);
+    }
+    const Floats factor = hn::Div(scale, sum);
+    for (std::int64_t i = 0; i < x.count; ++i) store(hn::Mul(load(&shares_[i * lanes]), factor), &shares_[i * lanes]);
+  }
+
+  std::int64_t size_;
+  float sharpness_;
+  const float* matrix_;
+  hwy::AlignedVector<float> values_, shares_, sums_;
+};
+
 }  // namespace vtx::kernels::simd::grained
 
 #endif

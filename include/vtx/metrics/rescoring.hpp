@@ -3,11 +3,12 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <string_view>
 #include <utility>
 
-#include <vtx/metrics/retrieval_ranks.hpp>
+#include <xtensor/containers/xtensor.hpp>
+
+#include <vtx/core/config.hpp>
 
 namespace vtx {
 
@@ -66,20 +67,6 @@ struct QbNorm {
 };
 
 static_assert(Rescoring<NoRescoring> && Rescoring<DualSoftmax> && Rescoring<QbNorm<>>);
-
-/// rank_retrieval, with each direction ranked on its own rescored matrix.
-template <Rescoring Policy>
-RetrievalRanks rank_rescored(const ScoreMatrix& scores, std::span<const std::int64_t> video_of_text,
-                             const RescoringInputs& inputs) {
-  RetrievalRanks ranks = rank_retrieval(scores, video_of_text);  // names a score that is not finite
-  if constexpr (!std::same_as<Policy, NoRescoring>) {
-    ranks = rank_retrieval(Policy::rescore(scores, Direction::video_to_text, inputs), video_of_text);
-    auto texts = rank_retrieval(Policy::rescore(scores, Direction::text_to_video, inputs), video_of_text);
-    ranks.t2v = std::move(texts.t2v);
-    ranks.t2v_ties = texts.t2v_ties;
-  }
-  return ranks;
-}
 
 }  // namespace vtx
 

@@ -169,7 +169,6 @@ VTX_INLINE JsonObject export_tower(const VisualTower& tower, const Path& folder)
   config["image_size"] = tower.preprocessing.resize.size;  // for which the positions were interpolated
 
   detail::RenamedTensors tensors(tower);
-  const bool projects = tensors.has("projection.weight");
   const std::int64_t width = tower.shape.width;
   const std::int64_t patch = families::read_size(config, "patch_size", is_clip ? 32 : is_dino ? 14 : 16);
   const at::Tensor kernel = tensors.take("patches.weight").reshape({width, patch, patch, 3}).permute({0, 3, 1, 2});
@@ -180,8 +179,8 @@ VTX_INLINE JsonObject export_tower(const VisualTower& tower, const Path& folder)
     tensors.layer("input_norm", "vision_model.pre_layrnorm");
     tensors.blocks(families::clip_names("vision_model."));
     tensors.layer("output_norm", "vision_model.post_layernorm");
+    if (!tensors.has("projection.weight")) config["architectures"] = JsonArray{"CLIPVisionModel"};
     tensors.layer("projection", "visual_projection");
-    if (!projects) config["architectures"] = JsonArray{"CLIPVisionModel"};
   } else {
     tensors.put("embeddings.patch_embeddings.projection.weight", kernel);
     tensors.layer("patches", "embeddings.patch_embeddings.projection");
@@ -195,8 +194,7 @@ VTX_INLINE JsonObject export_tower(const VisualTower& tower, const Path& folder)
   tensors.write(folder);
   detail::write_config(folder / "config.json", config);
   detail::write_config(folder / "preprocessor_config.json", detail::image_processor_settings(tower.preprocessing));
-  return {{"round_crop_to_even", tower.preprocessing.resize.round_crop_to_even},
-          {"patch_mean", !projects && tower.output_width == 2 * width}};
+  return {{"round_crop_to_even", tower.preprocessing.resize.round_crop_to_even}};
 }
 
 VTX_INLINE JsonObject export_tower(const TextTower& tower, const Path& folder) {

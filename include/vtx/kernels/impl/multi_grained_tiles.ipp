@@ -14,8 +14,8 @@
 
 #include <vtx/kernels/similarity_attention.hpp>
 
-namespace vtx::kernels::simd {
-namespace grained {
+namespace vtx::kernels {
+namespace simd::grained {
 
 /// Up to `block_clips` clips, as right operands of `block_clips` columns for the clip and then for each frame.
 template <class T>
@@ -80,7 +80,7 @@ class Scorer {
     const auto copy = [&](const at::Tensor& from, std::int64_t row, std::int64_t to) {
       std::copy_n(data<float>(from) + row * width_, width_, data<float>(own) + to * width_);
     };
-    if (frames.length(chosen.back()) < block.frames) block.penalties.assign(block.frames * block_clips, -1e4F);
+    if (frames.length(chosen.back()) < block.frames) block.penalties.assign(block.frames * block_clips, padding_penalty);
     for (std::int64_t lane = 0; lane < std::ssize(chosen); ++lane) {
       copy(clips, chosen[lane], lane);
       for (std::int64_t frame = 0; frame < frames.length(chosen[lane]); ++frame) {
@@ -163,11 +163,12 @@ class Scorer {
   Panels<T> global_, local_;
 };
 
-}  // namespace grained
+}  // namespace simd::grained
 
-VTX_INLINE at::Tensor multi_grained(const MultiGrainedWeights& weights, const at::Tensor& sentences,
+VTX_INLINE at::Tensor multi_grained_in_tiles(const MultiGrainedWeights& weights, const at::Tensor& sentences,
                                     const Ragged& words, const at::Tensor& clips, const Ragged& frames,
                                     at::ScalarType dtype) {
+  using namespace simd;
   using grained::block_clips;
   const at::NoGradGuard no_gradients;
   const std::int64_t texts = words.size(), count = frames.size();
@@ -202,6 +203,6 @@ VTX_INLINE at::Tensor multi_grained(const MultiGrainedWeights& weights, const at
   return scores;
 }
 
-}  // namespace vtx::kernels::simd
+}  // namespace vtx::kernels
 
 #endif

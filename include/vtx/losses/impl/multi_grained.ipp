@@ -21,14 +21,14 @@ VTX_INLINE MultiGrainedScore::MultiGrainedScore(const HeadShape& shape, MultiGra
 
 VTX_INLINE at::Tensor MultiGrainedScore::forward(const Encoded& texts, const Encoded& clips,
                                                  at::ScalarType dtype) const {
-  return kernels::plain::multi_grained(weights_, texts.whole, texts.parts, clips.whole, clips.parts, dtype);
+  return kernels::multi_grained(weights_, texts.whole, texts.parts, clips.whole, clips.parts, dtype);
 }
 
 VTX_INLINE at::Tensor MultiGrainedScore::scores(const Encoded& texts, const Encoded& clips,
                                                 at::ScalarType dtype) const {
 #ifdef VTX_WITH_KERNELS
   if (texts.whole.is_cpu())
-    return kernels::simd::multi_grained(weights_, texts.whole, texts.parts, clips.whole, clips.parts, dtype);
+    return kernels::multi_grained_in_tiles(weights_, texts.whole, texts.parts, clips.whole, clips.parts, dtype);
 #endif
   return Similarity::scores(texts, clips, dtype);
 }
