@@ -45,9 +45,8 @@ class VisualTower:
         size, resample = self.size, self.processor["resample"]
         if not self.processor["do_center_crop"]:
             return frame.resize((size, size), resample)
-        width, height = (
-            self.processor["size"]["shortest_edge"] * side // min(frame.size) for side in frame.size
-        )
+        shown = frame.width * frame.info.get("pixel_aspect", 1), frame.height
+        width, height = (self.processor["size"]["shortest_edge"] * side // min(shown) for side in shown)
         to_whole = round if self.usage["round_crop_to_even"] else int
         left, top = to_whole((width - size) / 2), to_whole((height - size) / 2)
         return frame.resize((width, height), resample).crop((left, top, left + size, top + size))

@@ -1,11 +1,14 @@
 """Picks a video's frames as vtx does."""
 
 import math
+import struct
 from bisect import bisect_right
+from fractions import Fraction
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from PIL.Image import Image
+from PIL.Image import Image, Transpose
 
 TOLERANCE_S = 0.75e-3  # containers round their timestamps
 
@@ -29,6 +32,19 @@ def pick(sampler: str, times_s: list[float], rate: float) -> list[int]:
     raise ValueError(f"this loader cannot draw the frames of the sampler '{sampler}'; pass lists of images")
 
 
+def upright(frame: Any, pixel_aspect: Fraction | int) -> Image:
+    """Turned and mirrored as it is displayed. The pixels' shape is noted for the crop, and not resampled."""
+    image = frame.to_image(interpolation="BICUBIC")
+    if "DISPLAYMATRIX" in frame.side_data:
+        a, b, _, c, d = struct.unpack_from("5i", frame.side_data["DISPLAYMATRIX"])
+        if abs(b) > abs(a):
+            image, a, d, pixel_aspect = image.transpose(Transpose.TRANSPOSE), c, b, 1 / Fraction(pixel_aspect)
+        image = image.transpose(Transpose.FLIP_LEFT_RIGHT) if a < 0 else image
+        image = image.transpose(Transpose.FLIP_TOP_BOTTOM) if d < 0 else image
+    image.info["pixel_aspect"] = pixel_aspect
+    return image
+
+
 def read_frames(path: Path, sampler: str) -> list[Image]:
     """Decodes twice, first for the times, so that memory does not grow with the video's length."""
     import av  # only video files need it
@@ -48,7 +64,6 @@ def read_frames(path: Path, sampler: str) -> list[Image]:
     picked = pick(sampler, times_s, rate)
     with path.open("rb") as file, av.open(file) as container:
         frames = enumerate(islice(container.decode(video=0), picked[-1] + 1))
-        images = {
-            i: frame.to_image().rotate(frame.rotation, expand=True) for i, frame in frames if i in picked
-        }
+        aspect = container.streams.video[0].sample_aspect_ratio or 1
+        images = {i: upright(frame, aspect) for i, frame in frames if i in picked}
     return [images[i] for i in picked]
