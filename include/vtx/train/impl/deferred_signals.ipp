@@ -1,4 +1,7 @@
 #include <atomic>
+#include <string_view>
+
+#include <unistd.h>
 
 #include <vtx/train/deferred_signals.hpp>
 
@@ -11,7 +14,11 @@ inline constinit std::atomic<int> deferred_signal{0};
 
 VTX_INLINE DeferredSignals::DeferredSignals() {
   struct sigaction defer{};
-  defer.sa_handler = [](int signal) { detail::deferred_signal = signal; };
+  defer.sa_handler = [](int signal) {
+    constexpr std::string_view notice = "\nSaving after this update; interrupt again to stop at once\n";
+    [[maybe_unused]] const auto written = write(STDERR_FILENO, notice.data(), notice.size());
+    detail::deferred_signal = signal;
+  };
   defer.sa_flags = SA_RESETHAND | SA_RESTART;
   for (std::size_t i = 0; i < signals.size(); ++i) {
     sigaction(signals[i], nullptr, &before_[i]);
