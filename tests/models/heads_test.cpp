@@ -231,6 +231,18 @@ TEST_CASE("Padding changes neither BERT's sentence nor its real tokens, nor a cl
   CHECK(distance(embed_some_clips(*model).whole, embed_some_clips(*masked).whole) < 1e-5);
 }
 
+TEST_CASE("A projection starts from a given map of the raw features") {
+  Projection projection(6, 4, Random{0});
+  const at::Tensor x = 2 + 30 * pattern("x", {9, 6}), map = pattern("map", {6, 3}),
+                   bias = pattern("bias", {3});
+  projection.standardise_on(x);
+  const at::Tensor before = projection.forward(x, {}, at::kFloat);
+  projection.start_from(map, bias);
+  CHECK(distance(projection.forward(x, {}, at::kFloat),
+                 at::cat({x.mm(map) + bias, before.slice(1, 3) / 100}, 1)) < 1e-5);
+  CHECK_THROWS_AS(projection.start_from(at::ones({6, 5}), at::ones({5})), Error);
+}
+
 TEST_CASE("Each kind of visual tower gives a blank frame, or says why not") {
   const auto resnet = load_visual_tower(Repository(test::fixture("streams/resnet")), {});
   CHECK(encode_blank_frame(*resnet).sizes() == at::IntArrayRef({1, resnet->output_width}));

@@ -52,6 +52,9 @@ class Retriever : public Module, public RetrievalModel {
 
   /// Gives the projections, if there are any, the statistics of training features [rows, tower width].
   void standardise_on(const at::Tensor& frames, const at::Tensor& tokens);
+  /// Then starts them from maps that were found in another way, as Projection::start_from does.
+  void start_projections(const at::Tensor& frame_map, const at::Tensor& frame_bias,
+                         const at::Tensor& token_map, const at::Tensor& token_bias);
 
   /// From the towers' features to what the similarity reads. `dropout` has a key for each clip or text.
   /// `frames` are the real ones; if padding is scored, the visual tower's blank frame is added here, with its

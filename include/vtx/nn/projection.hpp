@@ -15,6 +15,9 @@ class Projection : public Module {
 
   /// Takes each feature's mean and spread from training examples [rows, in].
   void standardise_on(const at::Tensor& examples);
+  /// Makes the first k outputs x·map + bias, for a map [in, k] on features x as they come, and shrinks the
+  /// others to 1% of their size. Call it after `standardise_on`.
+  void start_from(const at::Tensor& map, const at::Tensor& bias);
 
   /// From [rows, in] to fp32 [rows, out]. A `mask` that is defined scales the standardised features.
   at::Tensor forward(const at::Tensor& x, const at::Tensor& mask, at::ScalarType dtype) const;

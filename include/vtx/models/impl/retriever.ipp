@@ -63,6 +63,13 @@ VTX_INLINE void Retriever::standardise_on(const at::Tensor& frames, const at::Te
   token_projection_->standardise_on(tokens);
 }
 
+VTX_INLINE void Retriever::start_projections(const at::Tensor& frame_map, const at::Tensor& frame_bias,
+                                             const at::Tensor& token_map, const at::Tensor& token_bias) {
+  if (!frame_projection_) throw Error("the towers are compared directly, so there is no projection to start");
+  frame_projection_->start_from(frame_map, frame_bias);
+  token_projection_->start_from(token_map, token_bias);
+}
+
 VTX_INLINE Encoded Retriever::text_features(const Ragged& ids) const {
   if (!pads()) return parts_.text->forward(ids);
   const PaddedIds padded(ids, padded_length());

@@ -17,6 +17,15 @@ VTX_INLINE void Projection::standardise_on(const at::Tensor& examples) {
   scale_.copy_((variance + 0.01 * variance.mean() + 1e-12).rsqrt());
 }
 
+VTX_INLINE void Projection::start_from(const at::Tensor& map, const at::Tensor& bias) {
+  const at::NoGradGuard no_gradients;
+  const std::int64_t count = map.size(1), out = linear_->weight().size(0);
+  if (count > out) throw Error("a projection {} wide cannot start from a map with {} outputs", out, count);
+  const at::Tensor own = map.to(mean_);
+  linear_->weight().mul_(0.01).narrow(0, 0, count).copy_(own.t() / scale_);
+  linear_->bias().mul_(0.01).narrow(0, 0, count).copy_(bias.to(mean_) + mean_.matmul(own));
+}
+
 VTX_INLINE at::Tensor Projection::forward(const at::Tensor& x, const at::Tensor& mask,
                                           at::ScalarType dtype) const {
   at::Tensor standard = (x.to(at::kFloat) - mean_).mul_(scale_);
