@@ -104,7 +104,7 @@ class Blocked {
   }
 
  private:
-  static constexpr std::int64_t block_rows = 192, block_width = 192, block_depth = 768;
+  static constexpr std::int64_t block_rows = 192, block_width = 192, block_depth = 1536;
   static_assert(block_rows % panel_rows == 0 && block_width % panel_width == 0);
 
   template <class Pack>
