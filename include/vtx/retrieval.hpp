@@ -2,12 +2,17 @@
 
 // All that a retrieval experiment composes.
 #include <vtx/data/toy_dataset.hpp>
+#include <vtx/encoders/frame_lstm.hpp>
+#include <vtx/encoders/frame_transformer.hpp>
 #include <vtx/encoders/mean_pool.hpp>
+#include <vtx/experiment/msvd_id_recipe.hpp>
 #include <vtx/experiment/retrieval_row.hpp>
 #include <vtx/experiment/run_table.hpp>
 #include <vtx/losses/contrastive.hpp>
 #include <vtx/losses/cosine.hpp>
 #include <vtx/losses/multi_grained.hpp>
+#include <vtx/losses/tight_transformer.hpp>
+#include <vtx/metrics/rescoring.hpp>
 #include <vtx/metrics/retrieval.hpp>
 #include <vtx/models/dual_encoder.hpp>
 #include <vtx/models/saved_retriever.hpp>

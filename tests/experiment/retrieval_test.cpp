@@ -1,5 +1,3 @@
-#include "support/retrieval.hpp"
-
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_exception.hpp>
@@ -8,76 +6,22 @@
 #include <vtx/media/video.hpp>
 #include <vtx/retrieval.hpp>
 
+#include "support/colour_run.hpp"
 #include "support/tensors.hpp"
 
 #ifdef VTX_WITH_FFMPEG
 
 using Catch::Matchers::ContainsSubstring;
 using namespace vtx;
+using test::ColourRun, test::TinyXClip;
 
 static_assert(!TemporalPolicy<Cosine>);
 
 namespace {
 
-struct TinyXClip {
-  using Model = DualEncoder<Towers<AnyVisual, AnyText>, MeanPool>;
-  using Loss = Contrastive<MultiGrained>;
-  using Frames = OnePerSecond<12>;
-  using Metrics = StandardRetrievalMetrics;
-  static constexpr RetrievalOptions options{.epochs = 6,
-                                            .batch_size = 8,
-                                            .learning_rate = 1e-2,
-                                            .tower_learning_rate = 1e-3,
-                                            .dropout = 0.1,
-                                            .projection_width = 16};
-};
-
 template <class Pair>
 struct NamedTowers : TinyXClip {
   using Model = DualEncoder<Pair, MeanPool>;
-};
-
-class ScaledCosine : public Cosine {
- public:
-  static constexpr std::string_view kind = "scaled-cosine";
-  explicit ScaledCosine(const HeadShape& shape)
-      : Cosine(shape), gain_(register_parameter("gain", at::ones({}))) {}
-  at::Tensor forward(const Encoded& texts, const Encoded& clips, at::ScalarType dtype) const override {
-    return gain_ * Cosine::forward(texts, clips, dtype);
-  }
-
- private:
-  at::Tensor gain_;
-};
-
-struct OwnSimilarity : TinyXClip {
-  using Loss = Contrastive<ScaledCosine>;
-};
-
-struct ColourRun {
-  test::TemporaryFolder data, out;
-  test::ScopedVariable cache{"VTX_CACHE", out / "cache"};
-  std::string visual = test::fixture("towers/vit"), text = test::fixture("towers/bert");
-  Path model = out / "row/model";
-
-  ColourRun() { test::write_colour_dataset(data); }
-
-  Json run(std::vector<std::string> arguments = {}, std::vector<Row> rows = {row<TinyXClip>("Row")}) const {
-    arguments.insert(arguments.begin(), {"--data", data.path(), "--out", out.path(), "--visual", visual,
-                                         "--text", text, "--precision", "fp32"});
-    run_rows("test", arguments, {"Test"}, std::move(rows));
-    return read_json(out / "results.json");
-  }
-
-  std::string saved_weights() const { return read_bytes(model / "head.safetensors"); }
-
-  Json evaluate(const Retriever& saved) const {
-    Problems problems;
-    const Dataset dataset = load_dataset({data.path()}, problems);
-    const RetrievalRanks ranks =
-        RetrievalSplit(saved, dataset[Split::test], TensorCache::none(), problems).ranks();
-    return JsonArray(ranks.t2v.begin(), ranks.t2v.end());
-  }
 };
 
 }  // namespace
@@ -141,14 +85,6 @@ TEST_CASE_METHOD(ColourRun, "Scores do not depend on tiles or order") {
   const std::vector<std::int64_t> some{69, 0, 33};
   CHECK(test::distance(saved->scores(texts.select(some), clips.slice(120, 130)),
                        saved->scores(texts, clips).index_select(0, at::tensor(some)).slice(1, 120)) < 1e-5);
-}
-
-TEST_CASE_METHOD(ColourRun, "A similarity from outside the library trains, saves and loads") {
-  const Json results = run({}, {row<OwnSimilarity>("Row")});
-  CHECK_THROWS_WITH(load_retriever(model, {}), ContainsSubstring("'scaled-cosine' is not the library's"));
-  const auto saved = load_retriever(model, {}, {.similarity = {PartFactory<Similarity>::of<ScaledCosine>()}});
-  CHECK(state_of(saved->head()).at("similarity.gain").item<double>() != 1);
-  CHECK(evaluate(*saved) == results.at_pointer("/rows/0/details/t2v_ranks"));
 }
 
 TEST_CASE_METHOD(ColourRun, "Every problem with data and checkpoints is listed before training") {

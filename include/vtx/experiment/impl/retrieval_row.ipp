@@ -1,135 +1,223 @@
-#include <algorithm>
-#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <utility>
 #include <vector>
 
-#include <vtx/encoders/load.hpp>
+#include <vtx/core/progress.hpp>
+#include <vtx/experiment/retrieval_estimate.hpp>
+#include <vtx/experiment/retrieval_result.hpp>
 #include <vtx/experiment/retrieval_row.hpp>
-#include <vtx/experiment/settings.hpp>
 #include <vtx/experiment/training.hpp>
+#include <vtx/io/hash.hpp>
 #include <vtx/models/saved_retriever.hpp>
 
 namespace vtx {
 namespace detail {
 
-VTX_INLINE RetrievalOptions read_retrieval_options(const JsonObject& settings) {
-  const auto options = read_settings<RetrievalOptions>(settings);
-  require_setting(settings, "epochs", 0, 1e6);
-  require_setting(settings, "batch_size", 2, 1 << 16);
-  require_setting(settings, "warmup", 0, 1);
-  require_setting(settings, "dropout", 0, 0.99);
-  require_setting(settings, "projection_width", 1, 1 << 13);
-  require_setting(settings, "max_words", 3, 1 << 12);
-  for (const char* key : {"learning_rate", "tower_learning_rate", "weight_decay"})
-    require_setting(settings, key, 0, 1e3);
-  require_setting(settings, "max_gradient_norm", 1e-6, 1e12);
-  return options;
-}
-
-VTX_INLINE std::shared_ptr<VisualTower> row_visual_tower(const RetrievalPolicies& policies,
-                                                         const RowContext& context) {
-  return load_row_tower("visual", context.visual, load_visual_tower, policies.visual_checkpoint,
-                        policies.load_visual, context.runtime);
-}
-
-VTX_INLINE std::shared_ptr<TextTower> row_text_tower(const RetrievalPolicies& policies,
-                                                     const RowContext& context) {
-  return load_row_tower("text", context.text, load_text_tower, policies.text_checkpoint, policies.load_text,
-                        context.runtime);
-}
-
-// Biases, gains and scales do not decay.
-VTX_INLINE std::vector<ParameterGroup> retrieval_groups(const Retriever& model,
-                                                        const RetrievalOptions& options) {
-  std::vector<ParameterGroup> groups{{{}, options.learning_rate, 0},
-                                     {{}, options.learning_rate, options.weight_decay},
-                                     {{}, options.tower_learning_rate, 0},
-                                     {{}, options.tower_learning_rate, options.weight_decay}};
-  for (const auto& [name, parameter] : trainable_state_of(model)) {
-    groups[(name.starts_with("head.") ? 0 : 2) + (parameter.dim() > 1 ? 1 : 0)].parameters[name] = parameter;
+// One run of a row, from its open towers to its result.
+class RetrievalRun {
+ public:
+  // Whatever would stop the run goes to `problems`, and there is then none.
+  static std::optional<RetrievalRun> prepare(const RetrievalRecipe& recipe, const RowContext& context,
+                                             Problems& problems) {
+    read_retrieval_options(recipe.options, context.assigned);  // before anything is downloaded
+    const RowTowers towers = RowTowers::open(recipe.visual, recipe.text, context, problems);
+    std::optional<RetrievalRun> run;
+    if (towers.visual && towers.text) problems.collect([&] { run.emplace(RetrievalRun(recipe, context, towers)); });
+    return run;
   }
-  return groups;
-}
 
-// For a few test clips, the first caption and the three clips that it finds.
-VTX_INLINE JsonArray example_queries(const xt::xtensor<float, 2>& scores, const RetrievalSplit& split,
-                                     std::span<const Sample> samples, std::int64_t count) {
-  JsonArray lines;
-  count = std::min(count, std::ssize(samples));
-  for (std::int64_t i = 0; i < count; ++i) {
-    const std::int64_t own = i * std::ssize(samples) / count;
-    const float* row = &scores(split.first_caption(own), 0);
-    std::array<std::int64_t, 3> best{};
-    const auto found = std::ranges::partial_sort_copy(std::views::iota(std::int64_t{0}, std::ssize(samples)),
-                                                      best, [&](auto a, auto b) { return row[a] > row[b]; });
-    lines.emplace_back(std::format("\"{}\"", samples[own].captions.front()));
-    for (const std::int64_t clip : std::span(best.begin(), found.out)) {
-      lines.emplace_back(std::format("  {} {:.3f}  {}  {}", clip == own ? "✓" : " ", row[clip],
-                                     samples[clip].id, samples[clip].captions.back()));
+  bool is_for(const RowContext& context) const {
+    return context.seed == seed_ && context.assigned == assigned_;
+  }
+
+  TimeEstimate estimate(const RowContext& context) const {
+    return estimate_retrieval(*new_model(), options_, objective(), context);
+  }
+
+  RowResult run(const RowContext& context) const {
+    if (uses_projected_options()) {
+      note("The towers share no space, so each gets a projection, and the recipe's settings for that apply");
     }
+    const std::string towers = towers_.visual->identity() + towers_.text->identity();
+    const auto model = new_model();
+    if (options_.trains_visual()) unfreeze(*towers_.visual, options_.frozen_blocks_in(*towers_.visual));
+    if (options_.trains_text()) unfreeze(*towers_.text, options_.frozen_blocks_in(*towers_.text));
+
+    Problems problems;
+    const auto prepare = [&](Split split) {
+      return RetrievalSplit(*model, context.dataset[split], context.cache, problems, options_.stem_cache_gib);
+    };
+    // New projections take their statistics from the training split, even with no epochs.
+    const bool reads_train = options_.epochs > 0 || (!towers_.share_a_space() && !first_head_);
+    const auto train = reads_train ? std::make_unique<RetrievalSplit>(prepare(Split::train)) : nullptr;
+    const RetrievalSplit validation = prepare(Split::validation), test = prepare(Split::test);
+    problems.throw_if_any(context.dataset.name);
+
+    JsonObject details;
+    if (train) {
+      RetrievalTask task(*model, *train, validation, objective());
+      take_first_head(*model);
+      details = fit_row(context, *model, task, *retrieval_optimizer(*model, options_), "t2v_r1",
+                        {.epochs = options_.epochs,
+                         .max_gradient_norm = options_.max_gradient_norm,
+                         .schedule = warmup_cosine(options_.warmup),
+                         .selection = select_by("t2v_r1"),
+                         .identity = towers + fingerprint(state_of(model->head()))});
+    } else {
+      take_first_head(*model);
+      record_validation(details, "t2v_r1", StandardRetrievalMetrics::evaluate(validation.ranks()));
+    }
+    if (!recipe_.zero_shot) details["settings"] = to_json(options_);
+    if (!recipe_.departures.empty()) details["departures"] = recipe_.departures;
+    model->language = context.dataset.language;
+    save_retriever(*model, context.folder / "model");
+
+    RowResult result = test_result(*model, test.scores(), context, std::move(details));
+    result.model = context.folder / "model";
+    return result;
   }
-  return lines;
-}
 
-VTX_INLINE RowResult run_retrieval_row(const RetrievalPolicies& policies, const RowContext& context) {
-  const RetrievalOptions options = read_retrieval_options(context.settings);
-  const auto visual = row_visual_tower(policies, context);
-  const auto text = row_text_tower(policies, context);
-  const std::string towers = visual->identity() + text->identity();
-  if (options.freeze == Freeze::none) make_trainable(*visual);
-  if (options.freeze != Freeze::both) make_trainable(*text);
-  const bool aligned = !visual->space.empty() && visual->space == text->space;
-  Retriever model({visual, text, policies.frames, policies.temporal, policies.similarity, options.max_words,
-                   aligned ? 0 : options.projection_width},
-                  Random{context.seed}.fork("model"));
+ private:
+  RetrievalRun(RetrievalRecipe recipe, const RowContext& context, RowTowers towers)
+      : recipe_(std::move(recipe)),
+        seed_(context.seed),
+        assigned_(context.assigned),
+        towers_(std::move(towers)),
+        options_(read_retrieval_options(
+            uses_projected_options() ? *recipe_.projected_options : recipe_.options, assigned_)) {
+    if (recipe_.zero_shot) {
+      require_shared_space();
+      options_.epochs = 0;
+      options_.freeze = Freeze::both;
+    }
+    if (options_.trains_visual()) require_blocks(*towers_.visual);
+    if (options_.trains_text()) require_blocks(*towers_.text);
+    if (context.init.empty()) return;
+    const auto saved = load_retriever(context.init, context.runtime,
+                                      {.temporal = {recipe_.temporal},
+                                       .similarity = {recipe_.similarity},
+                                       .frames = {recipe_.frames},
+                                       .visual = recipe_.visual.own,
+                                       .text = recipe_.text.own});
+    towers_ = towers_to_continue(*new_model(), *saved, context.init);
+    first_head_ = state_of(saved->head());
+  }
 
-  Problems problems;
-  const auto prepare = [&](Split split) {
-    return RetrievalSplit(model, context.dataset[split], context.cache, problems);
-  };
-  const RetrievalSplit train = prepare(Split::train), validation = prepare(Split::validation),
-                       test = prepare(Split::test);
-  problems.throw_if_any(context.dataset.name);
+  bool uses_projected_options() const { return recipe_.projected_options && !towers_.share_a_space(); }
 
-  RetrievalObjective objective = policies.objective;
-  objective.batch_size = options.batch_size;
-  objective.dropout = options.dropout;
-  RetrievalTask task(model, train, validation, objective);
-  AdamW optimizer(retrieval_groups(model, options), {.beta2 = 0.98, .epsilon = 1e-6});
-  JsonObject details = fit_row(context, model, task, optimizer, "t2v_r1",
-                               {.epochs = options.epochs,
-                                .max_gradient_norm = options.max_gradient_norm,
-                                .schedule = warmup_cosine(options.warmup),
-                                .selection = select_by("t2v_r1"),
-                                .identity = towers});
-  model.language = context.dataset.language;
-  save_retriever(model, context.folder / "model");
+  void require_shared_space() const {
+    if (towers_.share_a_space()) return;
+    throw Error(
+        "{} and {} were not trained together, so without training their scores mean nothing. Give one CLIP "
+        "checkpoint to both --visual and --text, or {} with {}. msvd_id_table1 learns a projection for any pair",
+        describe_tower(*towers_.visual), describe_tower(*towers_.text), clip::VisionB32::checkpoint,
+        MultilingualClipText::checkpoint);
+  }
 
-  const auto scores = test.scores();
-  const RetrievalRanks ranks = rank_retrieval(scores, test.clip_of_caption());
-  details["protocol"] = std::format("Test split: {}.", describe_queries(ranks));
-  details["examples"] = example_queries(scores, test, context.dataset[Split::test], context.examples);
-  details["t2v_ranks"] = JsonArray(ranks.t2v.begin(), ranks.t2v.end());
-  details["v2t_ranks"] = JsonArray(ranks.v2t.begin(), ranks.v2t.end());
-  return {
-      .model = context.folder / "model", .metrics = policies.metrics(ranks), .details = std::move(details)};
-}
+  void require_blocks(const Tower& tower) const { require_frozen_blocks(tower, options_.frozen_blocks_in(tower)); }
+
+  std::unique_ptr<Retriever> new_model() const {
+    return std::make_unique<Retriever>(
+        RetrieverParts{towers_.visual, towers_.text, recipe_.frames, recipe_.temporal, options_.unmasked ? recipe_.unmasked_similarity : recipe_.similarity,
+                       options_.max_words, towers_.share_a_space() ? 0 : options_.projection_width},
+        Random{seed_}.fork("model"));
+  }
+
+  // After the task has standardised the projections, since the saved weights expect the saved statistics.
+  void take_first_head(const Retriever& model) const {
+    if (first_head_) restore(state_of(model.head()), *first_head_, "--init");
+  }
+
+  RetrievalObjective objective() const {
+    RetrievalObjective objective = recipe_.objective;
+    objective.batch_size = options_.batch_size;
+    objective.dropout = options_.dropout;
+    objective.repeats_are_negatives = options_.repeats_are_negatives;
+    objective.memory = {options_.activation_gib, options_.checkpoint_blocks, options_.chunk_size};
+    return objective;
+  }
+
+  RowResult test_result(const Retriever& model, const ScoreMatrix& scores, const RowContext& context,
+                        JsonObject details) const {
+    const auto& samples = context.dataset[Split::test];
+    const auto& [name, transductive, rescore] = recipe_.rescoring;
+    if (name == NoRescoring::name)
+      return retrieval_result(scores, samples, recipe_.metrics, context.examples, std::move(details));
+
+    details["rescoring"] = {{"name", name}, {"transductive", transductive}};
+    details["warnings"] = JsonArray{std::format(
+        "rescored by {}{}", name, transductive ? ", so a query's result depends on the other test queries" : "")};
+    const std::vector<std::string> bank = captions_of(context.dataset[Split::train]);
+    std::optional<Encoded> clips;
+    const auto bank_scores = [&](std::int64_t first, std::int64_t last) {
+      Problems problems;  // the test split has been read already
+      if (!clips) clips = model.embed(samples, context.cache, problems);
+      const Encoded texts = model.embed(std::span(bank).subspan(first, last - first),
+                                        towers_.text->is_frozen() ? context.cache : TensorCache::none());
+      auto part = ScoreMatrix::from_shape({static_cast<std::size_t>(last - first), samples.size()});
+      at::from_blob(part.data(), {last - first, std::ssize(samples)}).copy_(model.scores(texts, *clips));
+      return part;
+    };
+    const RescoringInputs inputs{model.logit_scale(), std::ssize(bank), bank_scores};
+    return retrieval_result(rescore(scores, Direction::text_to_video, inputs),
+                            rescore(scores, Direction::video_to_text, inputs), samples, recipe_.metrics,
+                            context.examples, std::move(details));
+  }
+
+  RetrievalRecipe recipe_;
+  std::uint64_t seed_;
+  JsonObject assigned_;
+  RowTowers towers_;
+  RetrievalOptions options_;
+  std::optional<TensorMap> first_head_;  // from --init
+};
+
+// What `check` opened waits here for the estimate and for the run, which uses it up.
+class PreparedRetrieval {
+ public:
+  explicit PreparedRetrieval(RetrievalRecipe recipe) : recipe_(std::move(recipe)) {}
+
+  void check(const RowContext& context, Problems& problems) {
+    waiting_ = RetrievalRun::prepare(recipe_, context, problems);
+  }
+  TimeEstimate estimate(const RowContext& context) { return ready(context).estimate(context); }
+  RowResult run(const RowContext& context) {
+    ready(context);
+    return std::exchange(waiting_, std::nullopt)->run(context);
+  }
+
+ private:
+  const RetrievalRun& ready(const RowContext& context) {
+    if (!waiting_ || !waiting_->is_for(context)) {
+      Problems problems;
+      check(context, problems);
+      problems.throw_if_any("This run");
+    }
+    return *waiting_;
+  }
+
+  RetrievalRecipe recipe_;
+  std::optional<RetrievalRun> waiting_;
+};
 
 }  // namespace detail
 
-VTX_INLINE Row retrieval_row(std::string name, const RetrievalPolicies& policies,
-                             const RetrievalOptions& defaults) {
-  return {
-      .name = std::move(name),
-      .visual = std::string(policies.visual_checkpoint),
-      .text = std::string(policies.text_checkpoint),
-      .settings = to_json(defaults).as_object(),
-      .check =
-          [policies](const RowContext& context, Problems& problems) {
-            detail::read_retrieval_options(context.settings);
-            problems.collect([&] { detail::row_visual_tower(policies, context); });
-            problems.collect([&] { detail::row_text_tower(policies, context); });
-          },
-      .run = [policies](const RowContext& context) { return detail::run_retrieval_row(policies, context); }};
+VTX_INLINE Row retrieval_row(std::string name, RetrievalRecipe recipe) {
+  Row row{.name = std::move(name),
+          .visual = std::string(recipe.visual.name),
+          .text = std::string(recipe.text.name),
+          .settings = recipe.zero_shot ? JsonObject{{"max_words", recipe.options.max_words}}
+                                       : to_json(recipe.options).as_object(),
+          .takes_features = !recipe.zero_shot,
+          .takes_init = !recipe.zero_shot,
+          .uses_seed = !recipe.zero_shot};
+  const auto prepared = std::make_shared<detail::PreparedRetrieval>(std::move(recipe));
+  row.check = std::bind_front(&detail::PreparedRetrieval::check, prepared);
+  row.estimate = std::bind_front(&detail::PreparedRetrieval::estimate, prepared);
+  row.run = std::bind_front(&detail::PreparedRetrieval::run, prepared);
+  return row;
 }
 
 }  // namespace vtx
