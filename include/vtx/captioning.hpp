@@ -3,6 +3,7 @@
 // All that a captioning experiment composes.
 #include <vtx/data/toy_dataset.hpp>
 #include <vtx/decoding/search.hpp>
+#include <vtx/experiment/retrieving_gru_row.hpp>
 #include <vtx/experiment/run_table.hpp>
 #include <vtx/experiment/vns_gru_row.hpp>
 #include <vtx/losses/cross_entropy.hpp>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -39,6 +40,8 @@ struct DatasetFiles {
 };
 
 DatasetFiles find_dataset_files(const Path& folder, const std::string& language);
+/// The languages in which the folder has captions.
+std::set<std::string> dataset_languages(const Path& folder);
 
 /// Finds a video by its path without the extension, or by any tail of that path.
 class VideoIndex {

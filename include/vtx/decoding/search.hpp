@@ -28,9 +28,10 @@ std::vector<std::vector<Hypothesis>> beam_search(StepDecoder& decoder, const Tok
 struct SamplingOptions {
   double temperature = 1;
   double top_p = 1;  ///< draws among the fewest tokens that have this much probability
+  int count = 1;     ///< captions of each clip, which share what the decoder keeps for it
 };
 
-/// Draws each clip's caption from its own key.
+/// Draws each caption from its own key. Keys and captions go clip by clip.
 std::vector<Hypothesis> sampling_search(StepDecoder& decoder, const TokenRules& rules,
                                         std::span<const Random> keys, const SamplingOptions& options = {});
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <vtx/experiment/row.hpp>
+#include <vtx/experiment/caption_stages.hpp>
 #include <vtx/metrics/caption_scorer.hpp>
 #include <vtx/metrics/cider.hpp>
 #include <vtx/samplers/frame_sampler.hpp>
@@ -29,6 +29,7 @@ struct CaptionPolicies {
   FrameSampling frames;
   CaptionObjective objective;
   CaptionScorer (*scorer)(const CaptionReferences&);
+  CaptionStages stages;
 
   template <class Recipe>
   static CaptionPolicies of() {
@@ -44,7 +45,7 @@ struct CaptionPolicies {
       return {frame_sampling<typename Recipe::Frames>(), CaptionObjective::of<typename Recipe::Loss>(),
               [](const CaptionReferences& references) -> CaptionScorer {
                 return typename Recipe::Metrics(references);
-              }};
+              }, CaptionStages::of<Recipe>()};
     }
   }
 };
@@ -54,10 +55,13 @@ CaptionReferences references_of(std::span<const Sample> samples);
 /// Throws if the training clips' features [clips, width] are all equal, as every clip would get one caption.
 void require_varied_features(const at::Tensor& features);
 
-/// Trains the captioner's network and keeps the epoch that comprehensive selection chooses. `options` needs
-/// the epochs, the clipping and the schedule. Rows with equal settings and inputs share the teacher phase.
-/// Returns the row's details, with a warning if training collapsed.
-JsonObject fit_captioner(const RowContext& context, const Captioner& captioner, const CaptionedClips& train,
+/// Throws a UsageError if one of the settings that all rows with a VnsGruNetwork have is out of range.
+void require_word_network_settings(const JsonObject& settings);
+
+/// Trains the captioner's network, and then runs the recipe's later stages. `options` needs the epochs, the
+/// clipping and the schedule; its selection is comprehensive by default. Rows with equal settings and inputs share
+/// the teacher phase. Returns the row's details, with a warning if training collapsed.
+JsonObject fit_captioner(const RowContext& context, Captioner& captioner, const CaptionedClips& train,
                          const ClipStreams& validation, const CaptionPolicies& policies, Optimizer& optimizer,
                          TrainOptions options);
 
@@ -66,6 +70,11 @@ JsonObject fit_captioner(const RowContext& context, const Captioner& captioner, 
 RowResult score_captioner(const Captioner& captioner, const ClipStreams& clips,
                           std::span<const Sample> samples, const CaptionScorer& scorer, int examples = 0,
                           JsonObject details = {});
+
+/// Adds what puts a `result` of score_captioner on the test split in proportion. "copied_share" is the share of its
+/// captions that equal a training caption. If every clip has two references, "human_cider_d" scores one against the rest,
+/// and "held_out_cider_d" the model against the same rest.
+void add_caption_comparisons(RowResult& result, const Dataset& dataset);
 
 }  // namespace vtx
 

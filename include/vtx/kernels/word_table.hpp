@@ -8,6 +8,15 @@
 
 namespace vtx::kernels {
 
+/// Constants to add to logits: query i gets row `rows[i]` of `values`. The default adds nothing.
+struct WordBias {
+  at::Tensor values = {}, rows = {};  ///< finite fp32 [n, words] and int64 [queries]
+
+  at::Tensor added_to(const at::Tensor& logits) const {
+    return values.defined() ? logits + values.index_select(0, rows) : logits;
+  }
+};
+
 /// An output layer over frozen word vectors [words, width]: a query's logits are its products with them.
 /// Immutable and thread-safe.
 class WordTable {
@@ -20,7 +29,7 @@ class WordTable {
 
   /// Each row's −ln softmax(logits)[target], fp32 [rows]. The tuned form never stores the logits: it finds
   /// the loss and its gradient in one pass over the words.
-  at::Tensor cross_entropy(const at::Tensor& queries, const at::Tensor& targets) const;
+  at::Tensor cross_entropy(const at::Tensor& queries, const at::Tensor& targets, const WordBias& bias = {}) const;
 
   struct Packed;
 
@@ -32,7 +41,7 @@ class WordTable {
 
 namespace plain {
 at::Tensor word_cross_entropy(const at::Tensor& queries, const at::Tensor& vectors, const at::Tensor& targets,
-                              at::ScalarType dtype);
+at::ScalarType dtype, const WordBias& bias = {});
 }  // namespace plain
 
 }  // namespace vtx::kernels

@@ -27,12 +27,17 @@ class CiderReward {
     std::optional<WordId> end_id = {};
     /// By default they are counted from the references, with `end_id`.
     std::optional<DocumentFrequencies> frequencies = {};
+    /// An n-gram that n of an item's references have counts (n − discount)/n times. For references that only stand in
+    /// for the true ones, of which a single one is weak evidence.
+    double discount = 0;
   };
 
   CiderReward(ReferenceIds references, const Options& options);
 
   /// From 0 to 10. The caption has no start token; padding may follow its end token.
-  double operator()(std::size_t item, std::span<const WordId> caption) const;
+  /// `weights`, one for each of the item's references, replace their equal shares.
+  double operator()(std::size_t item, std::span<const WordId> caption,
+                    std::span<const double> weights = {}) const;
 
   const DocumentFrequencies& frequencies() const { return *options_.frequencies; }
 

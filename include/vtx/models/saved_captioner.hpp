@@ -7,8 +7,6 @@
 
 namespace vtx {
 
-inline constexpr int max_beams = 64, max_caption_tokens = 512;
-
 /// Opens what Captioner::save wrote. It needs no dataset.
 std::shared_ptr<Captioner> load_captioner(const Path& folder, Runtime runtime);
 

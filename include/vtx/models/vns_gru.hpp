@@ -40,9 +40,10 @@ class VnsGruCaptioner : public Captioner {
   std::vector<std::int64_t> tokens_of(std::string_view caption) const override;
   std::string text_of(std::span<const std::int64_t> tokens) const override;
   std::span<const std::string> fitted_ids() const override;
-  void save(const Path& folder) const override;
 
  private:
+  JsonObject save_parts(const Path& folder) const override;
+
   VnsGruParts parts_;
   Module all_;
   std::shared_ptr<FeatureScaling> scaling_;

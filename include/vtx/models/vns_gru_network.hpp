@@ -7,6 +7,7 @@
 #include <vtx/kernels/semantic_gru.hpp>
 #include <vtx/kernels/word_table.hpp>
 #include <vtx/models/captioner.hpp>
+#include <vtx/text/vocabulary.hpp>
 
 namespace vtx {
 
@@ -16,7 +17,8 @@ struct VnsGruShape {
 
 /// The decoder of Chen et al. (2020): two GRU layers whose weights are modulated by a semantic vector s, with
 /// layer normalisation and variational dropout. It reads two pooled streams, v and s. The first input is v·M
-/// and each later one E[word]·P; the logits are h·Pᵀ·Eᵀ, with the word vectors E frozen.
+/// and each later one E[word]·P; the logits are h·Pᵀ·Eᵀ, with the word vectors E frozen. A third stream, if
+/// there is one, has a value for each word, which is added to its logit at every step.
 class VnsGruNetwork : public CaptionNetwork {
  public:
   /// `word_vectors` is fp32 [vocabulary, width]. Products read `dtype`.
@@ -50,6 +52,21 @@ class VnsGruNetwork : public CaptionNetwork {
   at::Tensor vectors_, from_video_, from_word_;  // E, M and P
   std::array<Layer, 2> layers_;
   kernels::WordTable table_;
+};
+
+/// What every saved captioner with such a network, under the name "network", holds.
+class SavedWordNetwork {
+ public:
+  SavedWordNetwork(const Json& description, const Path& folder);
+  void restore_to(const Module& captioner) const { restore(state_of(captioner), stored_, file_.string()); }
+
+  Vocabulary vocabulary;
+  at::Tensor word_vectors;
+  std::int64_t hidden_width, factor_width;
+
+ private:
+  Path file_;
+  TensorMap stored_;
 };
 
 }  // namespace vtx

@@ -15,9 +15,15 @@ struct CaptionedClips {
   ClipStreams clips;
   Ragged captions;  ///< int64 ids, in the order of their clips
   std::vector<std::int64_t> captions_per_clip;
+  /// The captions as written, in a part for each language. A clip comes once in each.
+  std::vector<CaptionLists> texts = {};
 
   /// `clips` is what `captioner` read of the samples.
   static CaptionedClips of(const Captioner& captioner, std::span<const Sample> samples, ClipStreams clips);
+  void append(const CaptionedClips& other_language);
+
+  /// Each pair's token losses [tokens, 1] under teacher forcing, with dropout keyed by `random` and the caption.
+  Ragged token_losses(const CaptionNetwork& network, std::span<const Pair> pairs, double dropout, Random random) const;
 };
 
 /// The policies of caption training, as values.
@@ -55,7 +61,6 @@ class CaptionTask : public Task {
   const CaptionedClips& train_;
   CaptionObjective objective_;
   std::function<JsonObject()> validation_;
-  std::vector<std::int64_t> first_captions_;
   std::vector<std::vector<Pair>> batches_;
   bool by_clip_ = false;
 };

@@ -11,11 +11,13 @@ void vtx::commands::caption(Arguments arguments) {
   std::vector<Path> paths;
   Path folder;
   std::optional<int> beams;
+  std::string language;
   RuntimeOptions runtime;
   bool json = false;
   CommandLine line("vtx caption VIDEO... --model M", "Describes videos, or all the videos in folders.");
   line.positional("VIDEO", paths)
       .required("model", folder, "Model folder, as an experiment saves it")
+      .option("language", language, "One of the model's languages; by default the one that it was trained for")
       .option("beams", beams, "Width of the search; by default as the model was evaluated");
   runtime.add_to(line);
   line.flag("json", json, "Print a list of path and caption").parse(arguments);
@@ -24,6 +26,7 @@ void vtx::commands::caption(Arguments arguments) {
 
   const auto captioner = load_captioner(folder, runtime.start());
   captioner->beams = beams.value_or(captioner->beams);
+  if (!language.empty()) captioner->choose_language(language);
   const TensorCache cache;
   Problems problems;
   JsonArray results;

@@ -47,6 +47,29 @@ VTX_INLINE std::optional<Split> list_split_of(const Path& name) {
 
 using CaptionFiles = std::map<std::string, std::map<CaptionSource, std::vector<Path>>>;
 
+VTX_INLINE Path lower_case_name(const Path& path) {
+  return boost::to_lower_copy(path.filename().string(), std::locale::classic());
+}
+
+VTX_INLINE CaptionFiles find_caption_files(const Path& folder) {
+  CaptionFiles present;
+  for (const auto& entry : list_folder(folder)) {
+    const auto found = caption_source_of(lower_case_name(entry.path()));
+    if (!found) continue;
+    const auto& [source, named] = *found;
+    std::set<std::string> languages = named.empty() ? caption_languages(entry.path()) : std::set{named};
+    if (languages.empty()) languages = {source == CaptionSource::msvd_corpus ? "en" : undetermined_language};
+    for (const std::string& code : languages) present[code][source].push_back(entry.path());
+  }
+  return present;
+}
+
+VTX_INLINE std::set<std::string> dataset_languages(const Path& folder) {
+  std::set<std::string> languages;
+  for (const auto& entry : find_caption_files(folder)) languages.insert(entry.first);
+  return languages;
+}
+
 VTX_INLINE void choose_captions(const CaptionFiles& present, const Path& folder, const std::string& wanted,
                                 DatasetFiles& files) {
   if (present.empty()) {
@@ -75,26 +98,19 @@ VTX_INLINE void choose_captions(const CaptionFiles& present, const Path& folder,
 
 VTX_INLINE DatasetFiles find_dataset_files(const Path& folder, const std::string& language) {
   DatasetFiles files{.videos = folder};
-  CaptionFiles present;
   for (const auto& entry : list_folder(folder)) {
     const Path& path = entry.path();
-    const Path name = boost::to_lower_copy(path.filename().string(), std::locale::classic());
+    const Path name = lower_case_name(path);
     if (name == "youtubeclips" || (name == "videos" && files.videos == folder)) files.videos = path;
     if (name == "youtube_mapping.txt") files.has_msvd_mapping = true;
     if (const auto split = list_split_of(name); split && !files.lists.emplace(*split, path).second) {
       throw Error("{} and {} both list the {} split; keep one", files.lists[*split].string(), path.string(),
                   name_of(*split));
     }
-    if (const auto found = caption_source_of(name)) {
-      const auto& [source, named] = *found;
-      std::set<std::string> languages = named.empty() ? caption_languages(path) : std::set{named};
-      if (languages.empty())
-        languages = {source == CaptionSource::msvd_corpus ? "en" : undetermined_language};
-      for (const std::string& code : languages) present[code][source].push_back(path);
-      if (source >= CaptionSource::msrvtt_parts) files.msrvtt_annotations.push_back(path);
-    }
+    if (const auto found = caption_source_of(name); found && found->first >= CaptionSource::msrvtt_parts)
+      files.msrvtt_annotations.push_back(path);
   }
-  choose_captions(present, folder, language, files);
+  choose_captions(find_caption_files(folder), folder, language, files);
   return files;
 }
 

@@ -16,12 +16,12 @@ namespace detail {
 inline constexpr float impossible_token = -std::numeric_limits<float>::infinity();
 
 struct Continuation {
-  std::int64_t row, token;
+  std::int64_t parent, token;
   double log_probability;  // of the whole hypothesis
 };
 
 struct OpenHypothesis {
-  std::int64_t clip;
+  std::int64_t clip, row;  // of the logits
   Hypothesis so_far = {};
 };
 
@@ -36,24 +36,26 @@ VTX_INLINE at::Tensor allowed_log_probabilities(const at::Tensor& logits, const 
 }
 
 // The loop of every search: of the tokens on offer, each clip keeps the best that its `width` has room for.
+// With several `copies`, each of the decoder's clips counts as that many.
 VTX_INLINE std::vector<std::vector<Hypothesis>> run_search(StepDecoder& decoder, const TokenRules& rules,
-                                                           int width, const TokenChooser& choose) {
+                                                           int width, const TokenChooser& choose, int copies = 1) {
   if (width < 1 || rules.max_tokens < 1) throw Error("a search needs at least one beam and one token");
   const c10::AutoGradMode no_gradients(false);
   at::Tensor logits = decoder.first_logits();
-  std::vector<std::vector<Hypothesis>> done(logits.size(0));
+  std::vector<std::vector<Hypothesis>> done(logits.size(0) * copies);
   std::vector<OpenHypothesis> open;
   open.reserve(done.size());
-  for (std::int64_t clip = 0; clip < std::ssize(done); ++clip) open.push_back({clip});
+  for (std::int64_t clip = 0; clip < std::ssize(done); ++clip) open.push_back({clip, clip / copies});
 
   for (int step = 0; !open.empty(); ++step) {
     const at::Tensor scores = allowed_log_probabilities(logits, rules, step);
     std::vector<std::vector<Continuation>> offers(done.size());
-    for (std::int64_t row = 0; row < std::ssize(open); ++row) {
+    for (std::int64_t parent = 0; parent < std::ssize(open); ++parent) {
+      const auto& [clip, row, so_far] = open[parent];
       const std::span own(scores.const_data_ptr<float>() + row * scores.size(1), scores.size(1));
       if (std::isnan(own.front())) throw Error("the captioner's scores are not finite");
-      for (const std::int64_t token : choose(open[row], own)) {
-        offers[open[row].clip].push_back({row, token, open[row].so_far.log_probability + own[token]});
+      for (const std::int64_t token : choose(open[parent], own)) {
+        offers[clip].push_back({parent, token, so_far.log_probability + own[token]});
       }
     }
     std::vector<OpenHypothesis> next;
@@ -61,14 +63,14 @@ VTX_INLINE std::vector<std::vector<Hypothesis>> run_search(StepDecoder& decoder,
     for (std::int64_t clip = 0; clip < std::ssize(done); ++clip) {
       std::ranges::stable_sort(offers[clip], std::greater(), &Continuation::log_probability);
       offers[clip].resize(std::min(offers[clip].size(), width - done[clip].size()));
-      for (const auto& [row, token, log_probability] : offers[clip]) {
-        Hypothesis longer{open[row].so_far.tokens, log_probability};
+      for (const auto& [parent, token, log_probability] : offers[clip]) {
+        Hypothesis longer{open[parent].so_far.tokens, log_probability};
         longer.tokens.push_back(token);
         if (token == rules.end || step + 1 == rules.max_tokens) {
           done[clip].push_back(std::move(longer));
         } else {
-          next.push_back({clip, std::move(longer)});
-          parents.push_back(row);
+          next.push_back({clip, std::ssize(next), std::move(longer)});
+          parents.push_back(open[parent].row);
           tokens.push_back(token);
         }
       }
@@ -94,6 +96,14 @@ VTX_INLINE std::vector<std::int64_t> likeliest_tokens(std::span<const float> sco
 
 VTX_INLINE std::int64_t draw_token(std::span<const float> scores, const SamplingOptions& options,
                                    Random random) {
+  if (options.top_p == 1 && options.temperature == 1) {
+    // The probabilities sum to 1 already, and vocabularies start with their frequent words, so this ends early.
+    double left = random.uniform();
+    for (std::int64_t token = 0; token < std::ssize(scores); ++token) {
+      left -= std::exp(scores[token]);
+      if (left < 0) return token;
+    }
+  }
   std::vector<std::int64_t> tokens(scores.size());
   std::ranges::iota(tokens, 0);
   if (options.top_p < 1) std::ranges::stable_sort(tokens, std::greater(), [&](auto i) { return scores[i]; });
@@ -135,12 +145,13 @@ VTX_INLINE std::vector<Hypothesis> sampling_search(StepDecoder& decoder, const T
     throw Error("sampling needs a positive temperature and a top_p in (0, 1], not {} and {}",
                 options.temperature, options.top_p);
   }
+  if (options.count < 1) throw Error("sampling needs a positive count, not {}", options.count);
   return detail::best_of_each(detail::run_search(
       decoder, rules, 1, [&](const detail::OpenHypothesis& open, std::span<const float> scores) {
-        if (open.clip >= std::ssize(keys)) throw Error("sampling needs a key for each clip");
+        if (open.clip >= std::ssize(keys)) throw Error("sampling needs a key for each caption");
         return std::vector{
             detail::draw_token(scores, options, keys[open.clip].fork(open.so_far.tokens.size()))};
-      }));
+      }, options.count));
 }
 
 }  // namespace vtx

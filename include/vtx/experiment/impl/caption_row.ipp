@@ -2,10 +2,11 @@
 #include <set>
 #include <utility>
 
-#include <vtx/core/progress.hpp>
 #include <vtx/experiment/caption_row.hpp>
+#include <vtx/experiment/settings.hpp>
 #include <vtx/experiment/training.hpp>
-#include <vtx/io/hash.hpp>
+#include <vtx/metrics/human_scores.hpp>
+#include <vtx/text/vocabulary.hpp>
 
 namespace vtx {
 namespace detail {
@@ -17,31 +18,9 @@ VTX_INLINE JsonObject caption_scores(const CaptionScorer& scorer, std::span<cons
   return scores;
 }
 
-VTX_INLINE void add_row_warning(JsonObject& details, const std::string& warning) {
-  note("Warning: {}", warning);
-  details.emplace("warnings", JsonArray()).first->value().as_array().emplace_back(warning);
-}
-
-VTX_INLINE void report_caption_collapse(JsonObject& details) {
-  const auto history = from_json<std::vector<EpochRecord>>(details.at("history"), "history");
-  if (history.empty()) return;
-  const auto chosen = member<std::size_t>(details, "chosen_epoch");
-  const auto kept = member<double>(history[chosen - 1].validation, "cider_d");
-  const auto last = member<double>(history.back().validation, "cider_d");
-  if (last >= kept / 2) return;
-  add_row_warning(details, std::format("training collapsed: validation CIDEr-D fell from {:.3f} at epoch {}, "
-                                       "which was kept, to {:.3f}; try a lower learning_rate",
-                                       kept, chosen, last));
-}
-
-// All that training depends on and the row's identity does not cover: what the policies and files produced.
-VTX_INLINE std::string caption_inputs_identity(const Captioner& captioner, const CaptionedClips& train,
-                                               const ClipStreams& validation, const CaptionScorer& scorer) {
-  TensorMap tensors = state_of(captioner.network());
-  for (const ClipStreams* clips : {&train.clips, &validation}) {
-    for (const Ragged& stream : clips->streams) tensors[std::to_string(tensors.size())] = stream.rows;
-  }
-  return fingerprint(tensors) + format_json(caption_scores(scorer, captioner.caption(validation)));
+VTX_INLINE std::string describe_caption_search(const Captioner& captioner) {
+  if (captioner.consensus()) return std::format("consensus among {} beams and {} samples", captioner.beams, captioner.consensus()->samples);
+  return captioner.beams == 1 ? "greedy search" : std::format("{} beams", captioner.beams);
 }
 
 }  // namespace detail
@@ -65,20 +44,33 @@ VTX_INLINE void require_varied_features(const at::Tensor& features) {
   }
 }
 
-VTX_INLINE JsonObject fit_captioner(const RowContext& context, const Captioner& captioner,
+VTX_INLINE void require_word_network_settings(const JsonObject& settings) {
+  for (const char* key : {"batch_size", "min_count"}) require_setting(settings, key, 1, 1 << 16);
+  require_setting(settings, "learning_rate", 0, 1e3);
+  require_setting(settings, "epochs", 0, 1e5);
+  require_setting(settings, "dropout", 0, 0.99);
+  require_setting(settings, "hidden_width", 2, 1 << 13);
+  require_setting(settings, "factor_width", 1, 1 << 10);
+  require_setting(settings, "max_words", 1, max_caption_tokens);
+  require_setting(settings, "beams", 1, max_beams);
+}
+
+VTX_INLINE JsonObject fit_captioner(const RowContext& context, Captioner& captioner,
                                     const CaptionedClips& train, const ClipStreams& validation,
                                     const CaptionPolicies& policies, Optimizer& optimizer,
                                     TrainOptions options) {
   const CaptionScorer scorer = policies.scorer(references_of(context.dataset[Split::validation]));
-  CaptionTask task(captioner.network(), train, policies.objective,
-                   [&] { return detail::caption_scores(scorer, captioner.caption(validation)); });
-  options.selection = select_comprehensively({"bleu4", "cider_d", "meteor_en", "rouge_l"});
+  const auto validate = [&] { return detail::caption_scores(scorer, captioner.caption(validation)); };
+  CaptionTask task(captioner.network(), train, policies.objective, validate);
+  if (!options.selection) options.selection = select_comprehensively({"bleu4", "cider_d", "meteor_en", "rouge_l"});
   options.checkpoint_gap_s = 20;
-  options.identity = detail::caption_inputs_identity(captioner, train, validation, scorer);
-  const std::string teacher = fingerprint(context.identity + options.identity);
-  options.shared = {policies.objective.teacher_epochs, checkpoint_path(context, teacher), teacher};
+  // The untrained network's scores stand for the validation clips and the metrics.
+  const JsonArray settings{policies.stages.without_settings(context.settings), validate()};
+  options.shared = shared_caption_phase(context, captioner, train, format_json(settings), policies.objective.teacher_epochs);
+  options.identity = options.shared.identity;
   JsonObject details = fit_row(context, captioner.network(), task, optimizer, "cider_d", std::move(options));
-  detail::report_caption_collapse(details);
+  report_caption_collapse(details, details);
+  policies.stages.run(context, captioner, train, policies.objective.dropout, validate, details);
   return details;
 }
 
@@ -96,7 +88,7 @@ VTX_INLINE RowResult score_captioner(const Captioner& captioner, const ClipStrea
     lines.emplace_back(std::format("  a reference: {}", samples[clip].captions.front()));
   }
   if (captions.size() > 1 && std::ranges::count(captions, captions.front()) == std::ssize(captions)) {
-    detail::add_row_warning(details,
+    add_row_warning(details,
                             std::format("every clip got the same caption, \"{}\"", captions.front()));
   }
   details["captions"] = std::move(by_id);
@@ -104,8 +96,24 @@ VTX_INLINE RowResult score_captioner(const Captioner& captioner, const ClipStrea
   details["protocol"] =
       std::format("Captions: {} clips with {} references, {}; corpus scores times 100, on PTB tokens.",
                   samples.size(), count_captions(samples),
-                  captioner.beams == 1 ? "greedy search" : std::format("{} beams", captioner.beams));
+                  detail::describe_caption_search(captioner));
   return {.metrics = detail::caption_scores(scorer, captions), .details = std::move(details)};
+}
+
+VTX_INLINE void add_caption_comparisons(RowResult& result, const Dataset& dataset) {
+  const std::vector<Sample>& test = dataset[Split::test];
+  std::set<Words> known;
+  for (const std::string& caption : captions_of(dataset[Split::train])) known.insert(caption_words(caption));
+  std::vector<std::string> captions;
+  captions.reserve(test.size());
+  for (const Sample& sample : test) captions.push_back(member<std::string>(result.details.at("captions"), sample.id));
+  const auto copied = std::ranges::count_if(captions, [&](const auto& text) { return known.contains(caption_words(text)); });
+  result.metrics["copied_share"] = static_cast<double>(copied) / static_cast<double>(captions.size());
+
+  if (std::ranges::any_of(test, [](const Sample& sample) { return sample.captions.size() < 2; })) return;
+  const JsonObject scores = leave_one_out_scores(CaptionMetricSet<CiderD>(references_of(test)), captions);
+  result.metrics["human_cider_d"] = scores.at("human").at("cider_d");
+  result.metrics["held_out_cider_d"] = scores.at("system").at("cider_d");
 }
 
 }  // namespace vtx

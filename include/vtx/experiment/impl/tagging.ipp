@@ -1,7 +1,7 @@
 #include <limits>
-#include <map>
 
 #include <vtx/core/progress.hpp>
+#include <vtx/experiment/other_languages.hpp>
 #include <vtx/experiment/tagging.hpp>
 #include <vtx/experiment/training.hpp>
 #include <vtx/io/hash.hpp>
@@ -11,27 +11,13 @@
 namespace vtx {
 
 VTX_INLINE KeywordCaptions keyword_captions(const RowContext& context, const std::string& language) {
-  KeywordCaptions own{language, context.dataset[Split::train], context.dataset[Split::validation]};
-  if (language == context.dataset.language) return own;
-  try {
-    Problems of_other_clips;  // the row's own clips are checked below
-    const Dataset other = load_dataset({context.data_folder, language}, of_other_clips);
-    std::map<std::string_view, const Sample*> by_id;
-    for (const auto& samples : other.splits) {
-      for (const Sample& sample : samples) by_id[sample.id] = &sample;
+  KeywordCaptions own{language, captioned_in(context, language, context.dataset[Split::train]),
+                      captioned_in(context, language, context.dataset[Split::validation])};
+  for (const auto* samples : {&own.train, &own.validation}) {
+    for (const Sample& sample : *samples) {
+      if (!sample.captions.empty()) continue;
+      throw Error("the tagger's keywords need captions in '{}', and {} has none. --set keywords=target takes them from the captions being learnt", language, sample.id);
     }
-    if (other.language != language) throw Error("no caption file is named for that language");
-    for (auto* samples : {&own.train, &own.validation}) {
-      for (Sample& sample : *samples) {
-        if (!by_id.contains(sample.id)) throw Error("{} has none", sample.id);
-        sample.captions = by_id.at(sample.id)->captions;
-      }
-    }
-  } catch (const Error& failure) {
-    throw Error(
-        "the tagger's keywords need captions in '{}': {}. --set keywords=target takes them from the "
-        "captions being learnt",
-        language, failure.what());
   }
   return own;
 }

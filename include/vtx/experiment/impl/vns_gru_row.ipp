@@ -9,7 +9,6 @@
 #include <vtx/experiment/tagging.hpp>
 #include <vtx/experiment/training.hpp>
 #include <vtx/experiment/vns_gru_row.hpp>
-#include <vtx/models/saved_captioner.hpp>
 
 namespace vtx {
 namespace detail {
@@ -18,18 +17,11 @@ VTX_INLINE VnsGruOptions read_vns_gru_options(const JsonObject& settings) {
   const auto options = read_settings<VnsGruOptions>(settings);
   const JsonObject all = to_json(options).as_object();
   for (const char* key : {"teacher_share", "decay", "gamma"}) require_setting(all, key, 0, 1);
-  for (const char* key : {"learning_rate", "tagger_learning_rate", "mean_length"})
-    require_setting(all, key, 0, 1e3);
-  for (const char* key : {"batch_size", "min_count", "keyword_count", "tagger_epochs"})
-    require_setting(all, key, 1, 1 << 16);
-  require_setting(all, "epochs", 0, 1e5);
+  require_word_network_settings(all);
+  for (const char* key : {"tagger_learning_rate", "mean_length"}) require_setting(all, key, 0, 1e3);
+  for (const char* key : {"keyword_count", "tagger_epochs"}) require_setting(all, key, 1, 1 << 16);
   require_setting(all, "schedule_captions", 0, 1e12);
   require_setting(all, "max_gradient_norm", 1e-6, 1e12);
-  require_setting(all, "dropout", 0, 0.99);
-  require_setting(all, "hidden_width", 2, 1 << 13);
-  require_setting(all, "factor_width", 1, 1 << 10);
-  require_setting(all, "max_words", 1, max_caption_tokens);
-  require_setting(all, "beams", 1, max_beams);
   return options;
 }
 
@@ -43,6 +35,7 @@ class VnsGruRun {
         options_(read_vns_gru_options(context.settings)) {}
 
   void check(Problems& problems) const {
+    policies_.stages.check(context_.settings);
     problems.collect([&] { open_features(); });
     if (const Path& file = context_.sources.word_vectors; file.empty()) {
       problems.collect([&] { text_tower(); });
@@ -134,7 +127,7 @@ class VnsGruRun {
     return pooled;
   }
 
-  JsonObject train_network(const VnsGruCaptioner& captioner, const PooledFeatures& train,
+  JsonObject train_network(VnsGruCaptioner& captioner, const PooledFeatures& train,
                            const PooledFeatures& validation) const {
     const auto clips =
         CaptionedClips::of(captioner, context_.dataset[Split::train], captioner.streams_of(train));
@@ -200,9 +193,9 @@ VTX_INLINE ScaledSchedule scale_schedule(const VnsGruOptions& options, std::int6
 
 VTX_INLINE Row vns_gru_row(std::string name, const VnsGruTowers& towers, const CaptionPolicies& policies,
                            const VnsGruOptions& defaults) {
-  JsonObject settings = to_json(defaults).as_object();
+  JsonObject settings = policies.stages.with_settings(to_json(defaults).as_object());
   // So that --set gives no tagger to a row that is there to show its absence.
-  if (defaults.keywords == Keywords::none) settings.erase("keywords");
+  if (defaults.keywords == Keywords::none) settings.stable_erase("keywords");
   return {
       .name = std::move(name),
       .visual = std::string(towers.visual_checkpoint),

@@ -23,20 +23,23 @@ class CiderReward::Item {
       for (const Ngram& ngram : reference.ngrams) {
         int& newest = newest_posting_.try_emplace(ngram.key, no_posting).first->second;
         const int previous = std::exchange(newest, static_cast<int>(postings_.size()));
-        postings_.push_back({static_cast<int>(references_.size()), ngram.count, previous});
+        postings_.push_back({static_cast<int>(references_.size()), ngram.count, previous, previous == no_posting ? 1 : postings_[previous].rank + 1});
       }
       references_.push_back(reference.shape);
     }
   }
 
-  double score(std::span<const WordId> words, const DocumentFrequencies& frequencies) const {
-    const Weighted caption(words, frequencies);
+  double score(std::span<const WordId> words, const Options& options,
+               std::span<const double> weights) const {
+    if (!weights.empty() && weights.size() != references_.size())
+      throw Error("CIDEr-D has {} references, but {} weights", references_.size(), weights.size());
+    const Weighted caption(words, *options.frequencies);
     boost::container::small_vector<double, 64> cosines(references_.size());  // summed over orders
     for (std::size_t index = 0; index < caption.ngrams.size(); ++index) {
       const Ngram& ngram = caption.ngrams[index];
       const auto found = newest_posting_.find(ngram.key);
       if (found == newest_posting_.end()) continue;
-      const double weight = caption.squared_idf[index] * caption.shape.inverse_norm[ngram.order - 1];
+      const double weight = caption.squared_idf[index] * caption.shape.inverse_norm[ngram.order - 1] * (1 - options.discount / postings_[found->second].rank);
       for (int next = found->second; next != no_posting; next = postings_[next].previous) {
         const Posting& posting = postings_[next];
         cosines[posting.reference] += weight * std::min(ngram.count, posting.count) * posting.count *
@@ -45,15 +48,24 @@ class CiderReward::Item {
     }
     double sum = 0;
     for (std::size_t reference = 0; reference < references_.size(); ++reference) {
-      constexpr double sigma = 6;
-      const double gap = caption.shape.bigrams - references_[reference].bigrams;
-      sum += cosines[reference] * std::exp(-gap * gap / (2 * sigma * sigma));
+      sum += cosines[reference] * length_penalty(caption.shape.bigrams - references_[reference].bigrams) *
+             (weights.empty() ? 1 : weights[reference]);
     }
-    return 10 * sum / static_cast<double>(max_ngram_order * references_.size());
+    return 10 * sum / static_cast<double>(max_ngram_order * (weights.empty() ? references_.size() : 1));
   }
 
  private:
   static constexpr int no_posting = -1;
+
+  static double length_penalty(double gap) {
+    constexpr double sigma = 6;
+    static const auto table = [] {
+      std::array<double, 256> values{};  // the last ones underflow to 0
+      for (int i = 0; i < std::ssize(values); ++i) values[i] = std::exp(-i * i / (2 * sigma * sigma));
+      return values;
+    }();
+    return table[std::min(static_cast<std::size_t>(std::abs(gap)), table.size() - 1)];
+  }
 
   struct Shape {
     std::array<double, max_ngram_order> inverse_norm{};  ///< of each order's tf-idf vector; 0 for a zero one
@@ -77,6 +89,7 @@ class CiderReward::Item {
   };
   struct Posting {
     int reference, count, previous;
+    int rank;  ///< among the n-gram's postings, from 1
   };
 
   std::vector<Shape> references_;
@@ -105,14 +118,15 @@ VTX_INLINE CiderReward::CiderReward(ReferenceIds references, const Options& opti
   items_ = std::make_shared<const std::vector<Item>>(std::move(items));
 }
 
-VTX_INLINE double CiderReward::operator()(std::size_t item, std::span<const WordId> caption) const {
+VTX_INLINE double CiderReward::operator()(std::size_t item, std::span<const WordId> caption,
+ std::span<const double> weights) const {
   if (item >= items_->size())
     throw Error("CIDEr-D has {} items, so there is no item {}", items_->size(), item);
   if (options_.end_id) {
     const auto end = std::ranges::find(caption, *options_.end_id);
     if (end != caption.end()) caption = {caption.begin(), end + 1};
   }
-  return (*items_)[item].score(caption, frequencies());
+  return (*items_)[item].score(caption, options_, weights);
 }
 
 VTX_INLINE DocumentFrequencies cider_frequencies(const CaptionReferences& references,

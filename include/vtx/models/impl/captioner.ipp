@@ -1,9 +1,15 @@
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <set>
+#include <utility>
 
-#include <vtx/decoding/search.hpp>
+#include <boost/algorithm/string/join.hpp>
+
+#include <vtx/core/parallel.hpp>
+#include <vtx/data/captions.hpp>
 #include <vtx/models/captioner.hpp>
+#include <vtx/models/model_folder.hpp>
 
 namespace vtx {
 
@@ -13,17 +19,99 @@ VTX_INLINE ClipStreams ClipStreams::select(std::span<const std::int64_t> clips) 
   return chosen;
 }
 
+VTX_INLINE CaptionLists caption_lists(std::span<const Sample> samples) {
+  CaptionLists lists(samples.size());
+  std::ranges::transform(samples, lists.begin(), &Sample::captions);
+  return lists;
+}
+
+VTX_INLINE std::vector<std::string> Captioner::languages() const {
+  if (corpus.empty()) return {language};
+  const auto names = std::views::keys(corpus);
+  return {names.begin(), names.end()};
+}
+
+VTX_INLINE void Captioner::choose_language(std::string_view name) {
+  const std::string code = language_code(name);
+  if (!std::ranges::contains(languages(), code))
+    throw Error("the model writes '{}', not '{}'", boost::join(languages(), "' and '"), name);
+  language = code;
+}
+
+VTX_INLINE void Captioner::select_by_consensus(const ConsensusOptions& options) {
+  if (!corpus.contains(language)) throw Error("consensus needs training captions in '{}'", language);
+  if (options.samples < 0 || options.samples > max_caption_samples)
+    throw Error("consensus takes from 0 to {} samples, not {}", max_caption_samples, options.samples);
+  for (const auto& [name, captions] : corpus)
+    consensus_by_language_.insert_or_assign(name, Consensus(captions));
+  consensus_ = options;
+  beams = options.beams;
+}
+
+VTX_INLINE void Captioner::save(const Path& folder) const {
+  JsonObject description = save_parts(folder);
+  description["language"] = language;
+  description["max_tokens"] = rules.max_tokens;
+  description["beams"] = beams;
+  if (consensus_) description["consensus"] = to_json(*consensus_);
+  if (!corpus.empty()) {
+    description["corpus"] = true;
+    write_json(folder / detail::caption_corpus_file, to_json(corpus));
+  }
+  write_model_description(folder, "captioning", description);
+}
+
+VTX_INLINE std::string Captioner::agreed_caption(std::vector<Hypothesis> candidates,
+                                                 const at::Tensor& weights) const {
+  const auto is_cut_off = [&](const Hypothesis& each) { return each.tokens.back() != rules.end; };
+  if (!std::ranges::all_of(candidates, is_cut_off)) std::erase_if(candidates, is_cut_off);
+  std::vector<std::string> texts;
+  texts.reserve(candidates.size());
+  for (const Hypothesis& each : candidates) texts.push_back(text_of(each.tokens));
+  const Consensus& judge = consensus_by_language_.at(language);
+  std::vector<double> scores =
+      weights.defined()
+          ? judge.corpus_similarity(texts, std::span(weights.const_data_ptr<float>(), weights.numel()))
+          : judge.mutual_similarity(texts);
+  for (std::size_t i = 0; i < scores.size(); ++i)
+    scores[i] += consensus_->fluency * candidates[i].log_probability;
+  return texts[std::ranges::max_element(scores) - scores.begin()];
+}
+
+VTX_INLINE std::vector<std::string> Captioner::caption_batch(const ClipStreams& clips) const {
+  auto found = beam_search(*network().start(clips), rules, beams);
+  std::vector<std::string> captions(found.size());
+  if (!consensus_) {
+    std::ranges::transform(found, captions.begin(),
+                           [&](const auto& own) { return text_of(own.front().tokens); });
+    return captions;
+  }
+  if (const int count = consensus_->samples; count > 0) {
+    // Every clip has the same keys, so that its place in a batch changes nothing.
+    std::vector<Random> keys;
+    keys.reserve(found.size() * count);
+    for (std::size_t i = 0; i < found.size() * count; ++i) keys.push_back(Random{i % count});
+    auto drawn = sampling_search(*network().start(clips), rules, keys, {.count = count});
+    for (std::size_t i = 0; i < drawn.size(); ++i) found[i / count].push_back(std::move(drawn[i]));
+  }
+  const at::Tensor weights = corpus_weights(clips);
+  parallel_for(found.size(), [&](std::size_t clip) {
+    captions[clip] = agreed_caption(std::move(found[clip]),
+                                    weights.defined() ? weights[clip].cpu().contiguous() : weights);
+  });
+  return captions;
+}
+
 VTX_INLINE std::vector<std::string> Captioner::caption(const ClipStreams& clips) const {
   constexpr int batch_rows = 192;
-  const std::int64_t batch_clips = std::max(batch_rows / std::max(beams, 1), 1);
+  const std::int64_t batch_clips =
+      std::max(batch_rows / std::max({beams, consensus_ ? consensus_->samples : 0, 1}), 1);
   const at::NoGradGuard no_gradients;
   std::vector<std::string> captions;
   for (std::int64_t first = 0; first < clips.size(); first += batch_clips) {
     std::vector<std::int64_t> batch(std::min(batch_clips, clips.size() - first));
     std::ranges::iota(batch, first);
-    for (const auto& found : beam_search(*network().start(clips.select(batch)), rules, beams)) {
-      captions.push_back(text_of(found.front().tokens));
-    }
+    std::ranges::move(caption_batch(clips.select(batch)), std::back_inserter(captions));
   }
   return captions;
 }
@@ -32,7 +120,7 @@ VTX_INLINE void Captioner::require_unseen(std::span<const Sample> samples) const
   const std::set<std::string_view> fitted(fitted_ids().begin(), fitted_ids().end());
   const auto seen = [&](const Sample& sample) { return fitted.contains(sample.id); };
   if (const auto first = std::ranges::find_if(samples, seen); first != samples.end()) {
-    throw Error("the model's tagger was fitted on the captions of {} of the {} clips to score, such as {}",
+    throw Error("the model was fitted on the captions of {} of the {} clips to score, such as {}",
                 std::ranges::count_if(samples, seen), samples.size(), first->id);
   }
 }

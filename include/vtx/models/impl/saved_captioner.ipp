@@ -2,10 +2,27 @@
 
 #include <vtx/encoders/families.hpp>
 #include <vtx/models/model_folder.hpp>
+#include <vtx/models/retrieving_gru.hpp>
 #include <vtx/models/saved_captioner.hpp>
 #include <vtx/models/vns_gru.hpp>
 
 namespace vtx {
+namespace detail {
+
+VTX_INLINE std::shared_ptr<Captioner> load_caption_architecture(const Json& description, const Path& folder, Runtime runtime) {
+  CaptionCorpus corpus;
+  if (member_or(description, "corpus", false))
+    corpus = from_json<CaptionCorpus>(read_json(folder / caption_corpus_file), caption_corpus_file);
+  const auto kind = member<std::string>(description, "architecture");
+  if (kind == RetrievingGruCaptioner::architecture)
+    return RetrievingGruCaptioner::load(description, std::move(corpus), folder, runtime);
+  if (kind != VnsGruCaptioner::architecture) throw Error("its architecture '{}' is not one of this release's", kind);
+  const auto captioner = VnsGruCaptioner::load(description, folder, runtime);
+  captioner->corpus = std::move(corpus);
+  return captioner;
+}
+
+}  // namespace detail
 
 VTX_INLINE std::shared_ptr<Captioner> load_captioner(const Path& folder, Runtime runtime) {
   const Json description = read_model_description(folder);
@@ -13,12 +30,11 @@ VTX_INLINE std::shared_ptr<Captioner> load_captioner(const Path& folder, Runtime
     if (const auto task = member<std::string>(description, "task"); task != "captioning") {
       throw Error("it is a model for {}, not captioning", task);
     }
-    if (const auto kind = member<std::string>(description, "architecture");
-        kind != VnsGruCaptioner::architecture) {
-      throw Error("its architecture '{}' is not one of this release's", kind);
-    }
-    const std::shared_ptr<Captioner> captioner = VnsGruCaptioner::load(description, folder, runtime);
+    const auto captioner = detail::load_caption_architecture(description, folder, runtime);
     captioner->language = member<std::string>(description, "language");
+    captioner->choose_language(captioner->language);
+    if (const Json* consensus = find_member(description, "consensus"))
+      captioner->select_by_consensus(from_json<ConsensusOptions>(*consensus, "consensus"));
     captioner->beams = static_cast<int>(families::read_size(description, "beams", 0, max_beams));
     captioner->rules.max_tokens =
         static_cast<int>(families::read_size(description, "max_tokens", 0, max_caption_tokens));

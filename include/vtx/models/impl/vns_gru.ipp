@@ -1,7 +1,5 @@
 #include <utility>
 
-#include <vtx/encoders/families.hpp>
-#include <vtx/models/model_folder.hpp>
 #include <vtx/models/vns_gru.hpp>
 
 namespace vtx {
@@ -9,7 +7,6 @@ namespace detail {
 
 // Wide enough that dropout on a constant s leaves most of it.
 inline constexpr std::int64_t constant_semantic_width = 64;
-inline constexpr const char* captioner_weights_file = "captioner.safetensors";
 
 }  // namespace detail
 
@@ -61,34 +58,20 @@ VTX_INLINE std::span<const std::string> VnsGruCaptioner::fitted_ids() const {
   return parts_.tagger ? parts_.tagger->description().fitted_ids : std::span<const std::string>();
 }
 
-VTX_INLINE void VnsGruCaptioner::save(const Path& folder) const {
+VTX_INLINE JsonObject VnsGruCaptioner::save_parts(const Path& folder) const {
   write_tensors(folder / detail::captioner_weights_file, {state_of(all_)});
-  write_model_description(folder, "captioning",
-                          {{"architecture", architecture},
-                           {"language", language},
-                           {"max_tokens", rules.max_tokens},
-                           {"beams", beams},
-                           {"features", parts_.features.save_to(folder)},
+  return {{"architecture", architecture},
+{"features", parts_.features.save_to(folder)},
                            {"hidden_width", parts_.hidden_width},
                            {"factor_width", parts_.factor_width},
                            {"tagger", parts_.tagger ? to_json(parts_.tagger->description()) : Json()},
-                           {"vocabulary", to_json(parts_.vocabulary.words())}});
+                           {"vocabulary", to_json(parts_.vocabulary.words())}};
 }
 
 VTX_INLINE std::shared_ptr<VnsGruCaptioner> VnsGruCaptioner::load(const Json& description, const Path& folder,
                                                                   Runtime runtime) {
-  const Path file = folder / detail::captioner_weights_file;
-  TensorMap stored = read_tensors(file).tensors;
-  VnsGruParts parts{.features = VideoFeatures::load(member<Json>(description, "features"), folder, runtime),
-                    .vocabulary = Vocabulary(member<Words>(description, "vocabulary")),
-                    .word_vectors = stored["network.word_vectors"],
-                    .hidden_width = families::read_size(description, "hidden_width", 0, 1 << 13),
-                    .factor_width = families::read_size(description, "factor_width", 0, 1 << 10)};
-  const at::Tensor& vectors = parts.word_vectors;
-  if (!vectors.defined() || vectors.dim() != 2 || vectors.size(0) != parts.vocabulary.size()) {
-    throw Error("{} needs network.word_vectors, with a row for each of the vocabulary's {} ids",
-                file.string(), parts.vocabulary.size());
-  }
+  const SavedWordNetwork saved(description, folder);
+  VnsGruParts parts{VideoFeatures::load(member<Json>(description, "features"), folder, runtime), nullptr, saved.vocabulary, saved.word_vectors, saved.hidden_width, saved.factor_width};
   const auto dtype = dtype_of(runtime.precision);
   if (const Json* tagger = find_member(description, "tagger")) {
     parts.tagger = std::make_shared<ConceptTagger>(parts.features.visual_width(),
@@ -96,7 +79,7 @@ VTX_INLINE std::shared_ptr<VnsGruCaptioner> VnsGruCaptioner::load(const Json& de
                                                    dtype, Random{0});
   }
   auto captioner = std::make_shared<VnsGruCaptioner>(std::move(parts), dtype, Random{0});
-  restore(state_of(captioner->all_), stored, file.string());
+  saved.restore_to(captioner->all_);
   return captioner;
 }
 

@@ -1,15 +1,24 @@
 #include <string>
 #include <vector>
 
+#include <vtx/encoders/families.hpp>
 #include <vtx/kernels/row_product.hpp>
 #include <vtx/models/vns_gru_network.hpp>
 
 namespace vtx {
+namespace detail {
+
+VTX_INLINE at::Tensor word_bias_of(const ClipStreams& clips) {
+  return clips.streams.size() > 2 ? clips.streams[2].rows : at::Tensor();
+}
+
+}  // namespace detail
 
 class VnsGruNetwork::Decoder : public StepDecoder {
  public:
   Decoder(const VnsGruNetwork& network, const ClipStreams& clips)
-      : network_(network), first_input_(network.first_input(clips)) {
+      : network_(network), first_input_(network.first_input(clips)),
+ bias_{detail::word_bias_of(clips), at::arange(clips.size(), first_input_.options().dtype(at::kLong))} {
     for (std::size_t layer = 0; layer < states_.size(); ++layer) {
       contexts_[layer] = network.context_of(layer, clips, {});
       states_[layer] = at::zeros_like(first_input_);
@@ -26,6 +35,7 @@ class VnsGruNetwork::Decoder : public StepDecoder {
       for (at::Tensor* kept : {&factors, &video, &masks, &states_[layer]})
         *kept = kept->index_select(0, rows);
     }
+    bias_.rows = bias_.rows.index_select(0, rows);
     return advance(network_.word_input(index_tensor(tokens, rows)));
   }
 
@@ -36,11 +46,12 @@ class VnsGruNetwork::Decoder : public StepDecoder {
           kernels::semantic_gru(Ragged::of_equal(x.unsqueeze(1)), states_[layer], contexts_[layer],
                                 network_.layers_[layer].cell, network_.dtype_);
     }
-    return network_.table_.logits(network_.query(x));
+    return bias_.added_to(network_.table_.logits(network_.query(x)));
   }
 
   const VnsGruNetwork& network_;
   at::Tensor first_input_;
+  kernels::WordBias bias_;
   std::array<kernels::GruContext, 2> contexts_;
   std::array<at::Tensor, 2> states_;
 };
@@ -117,13 +128,26 @@ VTX_INLINE at::Tensor VnsGruNetwork::token_losses(const ClipStreams& clips, cons
     x = kernels::semantic_gru(captions.with(x), no_state, context_of(layer, clips, dropout),
                               layers_[layer].cell, dtype_);
   }
+  const at::Tensor owners = captions.owners();
   at::Tensor mask = dropout.mask(shape_.hidden, 0);
-  if (mask.defined()) mask = mask.to(x.device()).index_select(0, captions.owners());
-  return table_.cross_entropy(query(x, mask), captions.rows);
+  if (mask.defined()) mask = mask.to(x.device()).index_select(0, owners);
+  return table_.cross_entropy(query(x, mask), captions.rows, {detail::word_bias_of(clips), owners});
 }
 
 VTX_INLINE std::unique_ptr<StepDecoder> VnsGruNetwork::start(const ClipStreams& clips) const {
   return std::make_unique<Decoder>(*this, clips);
+}
+
+VTX_INLINE SavedWordNetwork::SavedWordNetwork(const Json& description, const Path& folder)
+    : vocabulary(member<Words>(description, "vocabulary")),
+      hidden_width(families::read_size(description, "hidden_width", 0, 1 << 13)),
+      factor_width(families::read_size(description, "factor_width", 0, 1 << 10)),
+      file_(folder / detail::captioner_weights_file),
+      stored_(read_tensors(file_).tensors) {
+  word_vectors = stored_["network.word_vectors"];
+  if (!word_vectors.defined() || word_vectors.dim() != 2 || word_vectors.size(0) != vocabulary.size()) {
+    throw Error("{} needs network.word_vectors, with a row for each of the vocabulary's {} ids", file_.string(), vocabulary.size());
+  }
 }
 
 }  // namespace vtx

@@ -1,4 +1,5 @@
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include <vtx/samplers/shuffled_pairs.hpp>
@@ -9,6 +10,7 @@ namespace vtx {
 VTX_INLINE CaptionedClips CaptionedClips::of(const Captioner& captioner, std::span<const Sample> samples,
                                              ClipStreams clips) {
   CaptionedClips set{std::move(clips)};
+  set.texts = {caption_lists(samples)};
   std::vector<std::int64_t> ids;
   for (const Sample& sample : samples) {
     set.captions_per_clip.push_back(std::ssize(sample.captions));
@@ -21,16 +23,38 @@ VTX_INLINE CaptionedClips CaptionedClips::of(const Captioner& captioner, std::sp
   return set;
 }
 
+VTX_INLINE void CaptionedClips::append(const CaptionedClips& other_language) {
+  const auto extend = [](Ragged& own, const Ragged& more) {
+    const std::int64_t rows = own.offsets.back();
+    for (const std::int64_t offset : more.offsets | std::views::drop(1)) own.offsets.push_back(rows + offset);
+    own.rows = at::cat({own.rows, more.rows});
+  };
+  for (std::size_t i = 0; i < clips.streams.size(); ++i) extend(clips.streams[i], other_language.clips.streams.at(i));
+  extend(captions, other_language.captions);
+  std::ranges::copy(other_language.captions_per_clip, std::back_inserter(captions_per_clip));
+  std::ranges::copy(other_language.texts, std::back_inserter(texts));
+}
+
+VTX_INLINE Ragged CaptionedClips::token_losses(const CaptionNetwork& network, std::span<const Pair> pairs,
+                                               double dropout, Random random) const {
+  std::vector<std::int64_t> first_captions(captions_per_clip.size()), owners, chosen;
+  std::exclusive_scan(captions_per_clip.begin(), captions_per_clip.end(), first_captions.begin(), std::int64_t{0});
+  std::vector<Random> keys;
+  for (const auto [clip, caption] : pairs) {
+    owners.push_back(clip);
+    chosen.push_back(first_captions[clip] + caption);
+    keys.push_back(random.fork(chosen.back()));
+  }
+  const Ragged tokens = captions.select(chosen);
+  return tokens.with(network.token_losses(clips.select(owners), tokens, {dropout, keys}).unsqueeze(1));
+}
+
 VTX_INLINE CaptionTask::CaptionTask(const CaptionNetwork& network, const CaptionedClips& train,
                                     const CaptionObjective& objective, std::function<JsonObject()> validation)
     : network_(network),
       train_(train),
       objective_(objective),
-      validation_(std::move(validation)),
-      first_captions_(train.captions_per_clip.size()) {
-  std::exclusive_scan(train.captions_per_clip.begin(), train.captions_per_clip.end(), first_captions_.begin(),
-                      std::int64_t{0});
-}
+      validation_(std::move(validation)) {}
 
 VTX_INLINE int CaptionTask::captions_to_draw(int epoch) const {
   return epoch < objective_.teacher_epochs ? every_caption
@@ -49,22 +73,14 @@ VTX_INLINE void CaptionTask::begin_epoch(int epoch, Random random) {
 }
 
 VTX_INLINE double CaptionTask::backward(std::int64_t batch, Random random) {
-  std::vector<std::int64_t> clips, captions, group_starts;
-  std::vector<Random> keys;
-  for (const auto [clip, caption] : batches_[batch]) {
-    if (!by_clip_ || clips.empty() || clips.back() != clip) group_starts.push_back(std::ssize(clips));
-    clips.push_back(clip);
-    captions.push_back(first_captions_[clip] + caption);
-    keys.push_back(random.fork(captions.back()));
+  const std::vector<Pair>& pairs = batches_[batch];
+  std::vector<std::int64_t> group_starts{0};
+  for (std::int64_t i = 1; i <= std::ssize(pairs); ++i) {
+    if (!by_clip_ || i == std::ssize(pairs) || pairs[i].clip != pairs[i - 1].clip) group_starts.push_back(i);
   }
-  group_starts.push_back(std::ssize(clips));
-
-  const Ragged tokens = train_.captions.select(captions);
-  const at::Tensor losses =
-      network_.token_losses(train_.clips.select(clips), tokens, {objective_.dropout, keys});
-  const at::Tensor lengths = index_tensor(tokens.offsets, losses).diff().to(at::kFloat);
-  const at::Tensor means = tokens.with(losses.unsqueeze(1)).means().squeeze(1);
-  const at::Tensor loss = objective_.loss({means, group_starts}, lengths, objective_.weights);
+  const Ragged losses = train_.token_losses(network_, pairs, objective_.dropout, random);
+  const at::Tensor lengths = index_tensor(losses.offsets, losses.rows).diff().to(at::kFloat);
+  const at::Tensor loss = objective_.loss({losses.means().squeeze(1), group_starts}, lengths, objective_.weights);
   loss.backward();
   return loss.item<double>();
 }
