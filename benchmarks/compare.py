@@ -30,6 +30,9 @@ def main() -> None:
     parser.add_argument("--videos", type=Path, help="a folder of videos; by default generated clips")
     parser.add_argument("--references", type=Path, help="`<id> <caption>` lines; by default generated ones")
     parser.add_argument("--hypotheses", type=Path, help="goes with --references")
+    parser.add_argument(
+        "--data", type=Path, help="a dataset with English captions; by default a generated one"
+    )
     parser.add_argument("--repeats", type=int, default=3, help="runs of each side (default: 3)")
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     options = parser.parse_args()
@@ -43,7 +46,6 @@ def main() -> None:
         known = cases(options.programs, inputs)
         if unknown := set(options.names) - set(known):
             parser.error(f"there is no case {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
-        inputs.captions  # noqa: B018  # written now, outside any timing
         for name in options.names or known:
             case = known[name]
             runs = [(case.vtx(), case.peer()) for _ in range(options.repeats)]

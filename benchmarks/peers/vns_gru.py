@@ -46,17 +46,22 @@ class VnsGru(nn.Module):
             if weight.dim() == 2:
                 nn.init.xavier_normal_(weight)
 
+    @staticmethod
+    def step(gates: list[BoundGate], x: Tensor, states: list[Tensor]) -> Tensor:
+        """Replaces both layers' states, and returns the upper one."""
+        for layer, (update, reset, candidate) in enumerate((gates[:3], gates[3:])):
+            h = states[layer]
+            z = update(x, h, 1).sigmoid()
+            x = states[layer] = (1 - z) * h + z * candidate(x, h, reset(x, h, 1).sigmoid()).tanh()
+        return x
+
     def forward(self, s: Tensor, v: Tensor, tokens: Tensor) -> Tensor:
         """Teacher-forced outputs [batch, step, vector width]."""
         gates = [gate(s, v) for gate in self.gates]
         states, mask = [torch.zeros(len(s), HIDDEN)] * 2, functional.dropout(torch.ones(len(s), HIDDEN))
         x, outputs = self.first(v), []
         for words in tokens.clamp(min=0).T:
-            for layer, (update, reset, candidate) in enumerate((gates[:3], gates[3:])):
-                h = states[layer]
-                z = update(x, h, 1).sigmoid()
-                x = states[layer] = (1 - z) * h + z * candidate(x, h, reset(x, h, 1).sigmoid()).tanh()
-            outputs.append((x * mask) @ self.project.weight)
+            outputs.append((self.step(gates, x, states) * mask) @ self.project.weight)
             x = self.project(self.vectors[words])
         return torch.stack(outputs, 1)
 

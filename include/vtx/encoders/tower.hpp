@@ -34,6 +34,8 @@ class Tower : public Module {
   bool is_pretrained() const { return source && !source->is_untrained(); }
   bool is_frozen() const { return trainable_state_of(*this).empty(); }
   void run_on(Runtime chosen);
+  /// `runtime`, but without int8 and merging if any part of the tower is being trained.
+  Runtime allowed_runtime() const;
   /// Packs the weights now rather than at the first use.
   void warm_up() const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include <vtx/encoders/staged.hpp>
 #include <vtx/encoders/visual_tower.hpp>
@@ -25,6 +26,7 @@ class VisionTransformer : public VisualTower, public StagedVisual {
  private:
   std::int64_t patch_size_;
   bool appends_patch_mean_ = false;
+  std::vector<std::int64_t> merge_schedule_;
   at::Tensor class_token_, positions_;
   std::shared_ptr<Linear> patches_, projection_;
   std::shared_ptr<LayerNorm> input_norm_, output_norm_;

@@ -13,9 +13,16 @@ namespace vtx::kernels {
 at::Tensor attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values, std::int64_t heads,
                      bool causal);
 
+/// The same where each key stands for several merged ones, as many as fp32 `key_sizes` [key rows] says: its
+/// logarithm is added to the scores (Bolya et al. 2023).
+at::Tensor proportional_attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values,
+                                  std::int64_t heads, const at::Tensor& key_sizes);
+
 namespace plain {
 at::Tensor attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values, std::int64_t heads,
                      bool causal);
+at::Tensor proportional_attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values,
+                                  std::int64_t heads, const at::Tensor& key_sizes);
 }  // namespace plain
 
 }  // namespace vtx::kernels

@@ -17,6 +17,7 @@ struct LinearOptions {
   at::Tensor gain = {};      ///< [out]; not together with an activation
   at::Tensor residual = {};  ///< fp32 [rows, out], which the result may overwrite
   bool widen = false;        ///< fp32 result from bf16 input, as there is with a residual
+  bool int8 = false;         ///< rounds x and W to 8 bits (see int8.hpp), unless W is being trained
 };
 
 /// A layer's weights in the layout of the tuned product, packed on first use and again after they change.
@@ -24,6 +25,7 @@ struct LinearOptions {
 class PackedWeights {
  public:
   struct Packed;
+  /// `dtype` is fp32, bf16 or int8.
   std::shared_ptr<const Packed> get(const at::Tensor& weight, const at::Tensor& bias, const at::Tensor& gain,
                                     at::ScalarType dtype);
 

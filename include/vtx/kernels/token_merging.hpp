@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include <ATen/core/Tensor.h>
 
@@ -21,6 +22,11 @@ struct SizedTokens {
 ///
 /// `keys` is fp32 or bf16 [count, length, heads, head size].
 SizedTokens merge_tokens(const SizedTokens& tokens, const at::Tensor& keys, std::int64_t removed);
+
+/// How many of an image's `tokens` each of `blocks` merges away. Those from `first` to the last but one take
+/// equal shares, and leave about 22% of the tokens. Images of 64 patches or fewer have none to spare, and get
+/// an empty schedule.
+std::vector<std::int64_t> merge_schedule(std::int64_t tokens, std::int64_t blocks, std::int64_t first);
 
 namespace plain {
 SizedTokens merge_tokens(const SizedTokens& tokens, const at::Tensor& keys, std::int64_t removed);

@@ -57,7 +57,8 @@ VTX_INLINE at::Tensor BertText::embed(const Ragged& ids) const {
 VTX_INLINE Encoded BertText::finish(const Ragged& ids, const at::Tensor& tokens,
                                     std::int64_t first_block) const {
   const auto dtype = dtype_of(runtime.precision);
-  return pooling_->forward(blocks_->forward(ids.with(tokens), dtype, Outputs::all, first_block), dtype);
+  return pooling_->forward(
+      blocks_->forward(ids.with(tokens), allowed_runtime().precision, Outputs::all, first_block), dtype);
 }
 
 }  // namespace vtx

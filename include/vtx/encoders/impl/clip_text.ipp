@@ -46,7 +46,8 @@ VTX_INLINE at::Tensor ClipText::embed(const Ragged& ids) const {
 VTX_INLINE Encoded ClipText::finish(const Ragged& ids, const at::Tensor& tokens,
                                     std::int64_t first_block) const {
   const auto dtype = dtype_of(runtime.precision);
-  const Ragged states = blocks_->forward(ids.with(tokens), dtype, Outputs::all, first_block);
+  const Ragged states =
+      blocks_->forward(ids.with(tokens), allowed_runtime().precision, Outputs::all, first_block);
   const at::Tensor projected =
       projection_->forward(output_norm_->forward(states.rows, dtype), {.widen = true});
 

@@ -116,6 +116,8 @@ VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> cli
                              Problems& problems, const FeatureSink& sink) {
   const bool whole = tower.reads_whole_clips();
   const detail::FeatureSource source(tower, wanted);
+  // Merged frames take less of the cache.
+  const std::int64_t batch_frames = tower.batch_frames * (tower.allowed_runtime().merges_tokens ? 3 : 2) / 2;
   Progress progress("Encoding video", std::ssize(clips), "clips");
   detail::JobQueue queue;
 
@@ -131,7 +133,7 @@ VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> cli
     if (hit) sink(index, hit->at("features").clone());  // a process can map only so many files
     if (!pixels.defined()) return progress.advance();
 
-    const std::int64_t count = whole ? 1 : (pixels.size(0) + tower.batch_frames - 1) / tower.batch_frames;
+    const std::int64_t count = whole ? 1 : (pixels.size(0) + batch_frames - 1) / batch_frames;
     const at::Tensor features = at::empty({whole ? 1 : pixels.size(0), tower.output_width});
     const auto batches = pixels.tensor_split(count), targets = features.tensor_split(count);
     const auto unfinished = std::make_shared<std::atomic<std::int64_t>>(count);
@@ -167,7 +169,7 @@ VTX_INLINE std::int64_t count_uncached(const VisualTower& tower, std::span<const
   Problems ignored;  // encode_clips reports them
   return std::ranges::count_if(clips, [&](const Clip& clip) {
     bool found = false;
-    ignored.collect([&] { found = wanted.cache.get(source.key(clip)).has_value(); });
+    ignored.collect([&] { found = wanted.cache.contains(source.key(clip)); });
     return !found;
   });
 }

@@ -51,7 +51,7 @@ VTX_INLINE Encoded encode_texts(const TextTower& tower, std::span<const std::str
 
 VTX_INLINE bool is_cached(const TextTower& tower, std::span<const std::string> texts, int max_tokens,
                           const TensorCache& cache) {
-  return cache.keeps() && cache.get(detail::text_features_key(tower, tower.tokenize(texts, max_tokens)));
+  return cache.keeps() && cache.contains(detail::text_features_key(tower, tower.tokenize(texts, max_tokens)));
 }
 
 VTX_INLINE at::Tensor embed_sentences(const TextTower& tower, std::span<const std::string> texts) {

@@ -8,6 +8,11 @@ VTX_INLINE void Tower::run_on(Runtime chosen) {
   to(chosen.device);
 }
 
+VTX_INLINE Runtime Tower::allowed_runtime() const {
+  if ((runtime.precision != Precision::int8 && !runtime.merges_tokens) || is_frozen()) return runtime;
+  return {runtime.device, dtype_of(runtime.precision) == at::kFloat ? Precision::fp32 : Precision::bf16};
+}
+
 VTX_INLINE void Tower::warm_up() const {
   const at::NoGradGuard no_gradients;
   probe();
@@ -35,8 +40,13 @@ VTX_INLINE Json Tower::save_to(const Path& folder, const std::string& role) cons
   description["trained"] = trained;
   if (!source) return description;
 
+  // What was learned from approximate features goes on reading them.
+  const Runtime used = allowed_runtime();
+  if (used.precision == Precision::int8) description["int8"] = true;
+  if (used.merges_tokens) description["merges_tokens"] = true;
   if (!is_pretrained()) description["pretrained"] = false;
-  if (const std::string pinned = source->repository().pinned(); is_pretrained() && Path(pinned).is_relative()) {
+  if (const std::string pinned = source->repository().pinned();
+      is_pretrained() && Path(pinned).is_relative()) {
     description["hub"] = pinned;
   } else {
     for (const auto& name : source->files())

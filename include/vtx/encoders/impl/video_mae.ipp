@@ -94,7 +94,7 @@ VTX_INLINE at::Tensor VideoMae::forward(const at::Tensor& pixels) const {
                                   .movedim(3, -1)
                                   .reshape({positions_.size(0), -1});
   const at::Tensor tokens = tubelets_->forward(normalise(tubelets).to(dtype), {.widen = true}) + positions_;
-  const Ragged states = blocks_->forward(Ragged::of_equal(tokens.unsqueeze(0)), dtype);
+  const Ragged states = blocks_->forward(Ragged::of_equal(tokens.unsqueeze(0)), allowed_runtime().precision);
   return output_norm_->forward(states.rows.mean(0, /*keepdim=*/true));
 }
 

@@ -68,6 +68,10 @@ VTX_INLINE VisionTransformer::VisionTransformer(TowerSource& origin, Weights& we
   shape = {width, transformer.layers, transformer.heads};
   output_width = width;
   batch_frames = std::max<std::int64_t>(1, 800 / (1 + grid * grid));
+  // Merging in the first third of the blocks costs DINOv2 far more than it does a supervised ViT. CLIP gets
+  // the careful schedule too.
+  merge_schedule_ =
+      kernels::merge_schedule(1 + grid * grid, shape.layers, type == "vit" ? 0 : shape.layers / 3);
 
   const auto norm = [&](const char* role, const std::string& name) {
     return register_module(role,
@@ -130,15 +134,23 @@ VTX_INLINE Ragged VisionTransformer::embed(const at::Tensor& pixels) const {
 }
 
 VTX_INLINE at::Tensor VisionTransformer::finish(Ragged tokens, std::int64_t first_block) const {
-  const auto dtype = dtype_of(runtime.precision);
-  if (appends_patch_mean_) {
-    const Ragged last = blocks_->forward(std::move(tokens), dtype, Outputs::all, first_block);
-    const at::Tensor normed = output_norm_->forward(last.rows).view({last.size(), -1, shape.width});
-    return at::cat({normed.select(1, 0), normed.slice(1, 1).mean(1)}, 1);
+  const Runtime allowed = allowed_runtime();
+  const bool merges = allowed.merges_tokens && !merge_schedule_.empty();
+  const Outputs outputs = appends_patch_mean_ ? Outputs::all : Outputs::first_of_each;
+  const std::int64_t frames = tokens.size();
+  kernels::SizedTokens last;
+  if (merges) {
+    last = blocks_->forward_merging(tokens, allowed.precision, merge_schedule_, outputs, first_block);
+  } else {
+    last.values = blocks_->forward(std::move(tokens), allowed.precision, outputs, first_block).rows;
   }
-  const at::Tensor summary = output_norm_->forward(
-      blocks_->forward(std::move(tokens), dtype, Outputs::first_of_each, first_block).rows);
-  return projection_ ? projection_->forward(summary) : summary;
+  const at::Tensor normed =
+      output_norm_->forward(last.values.reshape({-1, shape.width})).view({frames, -1, shape.width});
+  const at::Tensor summary = normed.select(1, 0), patches = normed.slice(1, 1);
+  if (!appends_patch_mean_) return projection_ ? projection_->forward(summary) : summary;
+  if (!merges) return at::cat({summary, patches.mean(1)}, 1);
+  const at::Tensor sizes = last.sizes.slice(1, 1).unsqueeze(2);
+  return at::cat({summary, (patches * sizes).sum(1) / sizes.sum(1)}, 1);
 }
 
 }  // namespace vtx

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <optional>
 
 #include <ATen/ATen.h>
 #include <ATen/Parallel.h>
@@ -41,8 +42,9 @@ class HeadAttention {
         scores_(tile_rows * padded_keys_),
         sums_(tile_rows * padded_size_) {}
 
+  // `key_sizes` may be null.
   void run(Rows queries, std::int64_t query_count, Rows keys, Rows values, std::int64_t key_count,
-           bool causal, Rows out) {
+           bool causal, const float* key_sizes, Rows out) {
     pack(keys, values, key_count);
     for (std::int64_t top = 0; top < query_count; top += tile_rows) {
       const std::int64_t rows = std::min(tile_rows, query_count - top);
@@ -52,11 +54,19 @@ class HeadAttention {
       const std::int64_t columns = visible(rows - 1);
       for (std::int64_t row = 0; row < rows; ++row)
         std::copy_n(queries[top + row], size_, &queries_[row * size_]);
+      // A head's rows lie too far apart for the processor to see the next head's coming.
+      for (std::int64_t row = top; row < std::min(top + rows, key_count); ++row) {
+        for (const Rows& each : {queries, keys, values}) {
+          for (std::int64_t i = 0; i < size_; i += 64 / sizeof(T))
+            __builtin_prefetch(each[row] + size_ + i, 0, 2);
+        }
+      }
 
       multiply({queries_.data(), size_}, {keys_.data(), padded_keys_ * group}, size_, columns, scores_.data(),
                padded_keys_);
       std::array<float, tile_rows> totals{};
-      for (std::int64_t row = 0; row < rows; ++row) totals[row] = exponentiate(row, visible(row), columns);
+      for (std::int64_t row = 0; row < rows; ++row)
+        totals[row] = exponentiate(row, visible(row), columns, key_sizes);
       multiply({weights_.data(), padded_keys_}, {values_.data(), padded_size_ * group}, columns, size_,
                sums_.data(), padded_size_);
 
@@ -102,7 +112,7 @@ class HeadAttention {
   }
 
   // Writes a row's unnormalised softmax weights, zero from `visible` to `columns`, and returns their sum.
-  float exponentiate(std::int64_t row, std::int64_t visible, std::int64_t columns) {
+  float exponentiate(std::int64_t row, std::int64_t visible, std::int64_t columns, const float* key_sizes) {
     const float* scores = &scores_[row * padded_keys_];
     T* weights = &weights_[row * padded_keys_];
     const std::int64_t whole = visible / lanes * lanes;
@@ -115,6 +125,7 @@ class HeadAttention {
     Floats total = hn::Zero(floats);
     for (std::int64_t i = 0; i < columns; i += lanes) {
       Floats weight = exp_of_negative(hn::Mul(hn::Sub(load(scores + i), largest), scale));
+      if (key_sizes != nullptr) weight = hn::Mul(weight, load(key_sizes + i, columns - i));
       if (i >= whole)
         weight = hn::IfThenElseZero(hn::FirstN(floats, std::max<std::int64_t>(visible - i, 0)), weight);
       total = hn::Add(total, weight);
@@ -175,18 +186,75 @@ class HeadAttention {
 }  // namespace simd
 #endif
 
-VTX_INLINE at::Tensor plain::attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values,
-                                       std::int64_t heads, bool causal) {
+namespace detail {
+
+// `mask` is [count, 1, 1, longest], and as scaled_dot_product_attention takes it.
+VTX_INLINE at::Tensor padded_attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values,
+                                       std::int64_t heads, bool causal,
+                                       const std::optional<at::Tensor>& mask) {
   const auto by_head = [heads](const Ragged& ragged) {
     return ragged.padded().unflatten(2, {heads, -1}).transpose(1, 2);  // [count, heads, longest, head size]
   };
+  const at::Tensor mixed = at::scaled_dot_product_attention(by_head(queries), by_head(keys),
+                                                            by_head(keys.with(values)), mask, 0, causal);
+  return queries.unpad(mixed.transpose(1, 2).flatten(2));
+}
+
+#ifdef VTX_WITH_KERNELS
+
+VTX_INLINE bool can_fuse_attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values,
+                                   std::int64_t heads) {
+  const std::int64_t width = values.size(1);
+  const auto readable = [&](const at::Tensor& x, const Ragged& sequences) {
+    return x.scalar_type() == values.scalar_type() && x.stride(1) == 1 &&
+           x.sizes() == at::IntArrayRef({sequences.offsets.back(), width});
+  };
+  return is_tunable(values) && width % (2 * heads) == 0 && queries.size() == keys.size() &&
+         readable(queries.rows, queries) && readable(keys.rows, keys) && readable(values, keys);
+}
+
+VTX_INLINE at::Tensor fused_attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values,
+                                      std::int64_t heads, bool causal, const float* key_sizes) {
+  const std::int64_t head_size = values.size(1) / heads;
+  at::Tensor out = at::empty(queries.rows.sizes(), values.options());
+  simd::with_element_type(values.scalar_type(), [&]<class T> {
+    at::parallel_for(0, keys.size() * heads, 1, [&](std::int64_t first, std::int64_t last) {
+      simd::HeadAttention<T> kernel(head_size, keys.longest());
+      for (std::int64_t task = first; task < last; ++task) {
+        const std::int64_t sequence = task / heads;
+        const auto rows_of = [&](const at::Tensor& x, const Ragged& sequences) {
+          return typename simd::HeadAttention<T>::Rows{
+              simd::data<T>(x) + sequences.offsets[sequence] * x.stride(0) + task % heads * head_size,
+              x.stride(0)};
+        };
+        kernel.run(rows_of(queries.rows, queries), queries.length(sequence), rows_of(keys.rows, keys),
+                   rows_of(values, keys), keys.length(sequence), causal,
+                   key_sizes == nullptr ? nullptr : key_sizes + keys.offsets[sequence],
+                   rows_of(out, queries));
+      }
+    });
+  });
+  return out;
+}
+
+#endif
+
+}  // namespace detail
+
+VTX_INLINE at::Tensor plain::attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values,
+                                       std::int64_t heads, bool causal) {
   // Under a causal mask, only padded queries could see padded keys.
   std::optional<at::Tensor> visible;
   if (!causal && keys.size() * keys.longest() != values.size(0))
     visible = keys.mask().unsqueeze(1).unsqueeze(1);
-  const at::Tensor mixed = at::scaled_dot_product_attention(by_head(queries), by_head(keys),
-                                                            by_head(keys.with(values)), visible, 0, causal);
-  return queries.unpad(mixed.transpose(1, 2).flatten(2));
+  return detail::padded_attention(queries, keys, values, heads, causal, visible);
+}
+
+VTX_INLINE at::Tensor plain::proportional_attention(const Ragged& queries, const Ragged& keys,
+                                                    const at::Tensor& values, std::int64_t heads,
+                                                    const at::Tensor& key_sizes) {
+  const at::Tensor bias = keys.with(key_sizes).padded().log().to(values.scalar_type());  // −∞ on padding
+  return detail::padded_attention(queries, keys, values, heads, false, bias.unsqueeze(1).unsqueeze(1));
 }
 
 VTX_INLINE at::Tensor attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values,
@@ -194,33 +262,23 @@ VTX_INLINE at::Tensor attention(const Ragged& queries, const Ragged& keys, const
   if (needs_gradient(queries.rows, keys.rows, values))
     return differentiable_attention(queries, keys, values, heads, causal);
 #ifdef VTX_WITH_KERNELS
-  const std::int64_t width = values.size(1), head_size = width / heads;
-  const auto readable = [&](const at::Tensor& x, const Ragged& sequences) {
-    return x.scalar_type() == values.scalar_type() && x.stride(1) == 1 &&
-           x.sizes() == at::IntArrayRef({sequences.offsets.back(), width});
-  };
-  if (is_tunable(values) && width % (2 * heads) == 0 && queries.size() == keys.size() &&
-      readable(queries.rows, queries) && readable(keys.rows, keys) && readable(values, keys)) {
-    at::Tensor out = at::empty(queries.rows.sizes(), values.options());
-    simd::with_element_type(values.scalar_type(), [&]<class T> {
-      at::parallel_for(0, keys.size() * heads, 1, [&](std::int64_t first, std::int64_t last) {
-        simd::HeadAttention<T> kernel(head_size, keys.longest());
-        for (std::int64_t task = first; task < last; ++task) {
-          const std::int64_t sequence = task / heads;
-          const auto rows_of = [&](const at::Tensor& x, const Ragged& sequences) {
-            return typename simd::HeadAttention<T>::Rows{
-                simd::data<T>(x) + sequences.offsets[sequence] * x.stride(0) + task % heads * head_size,
-                x.stride(0)};
-          };
-          kernel.run(rows_of(queries.rows, queries), queries.length(sequence), rows_of(keys.rows, keys),
-                     rows_of(values, keys), keys.length(sequence), causal, rows_of(out, queries));
-        }
-      });
-    });
-    return out;
-  }
+  if (detail::can_fuse_attention(queries, keys, values, heads))
+    return detail::fused_attention(queries, keys, values, heads, causal, nullptr);
 #endif
   return plain::attention(queries, keys, values, heads, causal);
+}
+
+VTX_INLINE at::Tensor proportional_attention(const Ragged& queries, const Ragged& keys,
+                                             const at::Tensor& values, std::int64_t heads,
+                                             const at::Tensor& key_sizes) {
+  TORCH_CHECK(key_sizes.sizes() == at::IntArrayRef({values.size(0)}), "each key must have one size");
+#ifdef VTX_WITH_KERNELS
+  if (detail::can_fuse_attention(queries, keys, values, heads) &&
+      !needs_gradient(queries.rows, keys.rows, values))
+    return detail::fused_attention(queries, keys, values, heads, false,
+                                   key_sizes.contiguous().const_data_ptr<float>());
+#endif
+  return plain::proportional_attention(queries, keys, values, heads, key_sizes);
 }
 
 }  // namespace vtx::kernels

@@ -5,6 +5,7 @@
 #include <torch/csrc/autograd/custom_function.h>
 
 #include <vtx/kernels/dispatch.hpp>
+#include <vtx/kernels/int8.hpp>
 #include <vtx/kernels/linear_gradient.hpp>
 #include <vtx/kernels/onednn.hpp>
 #include <vtx/kernels/product.hpp>
@@ -30,6 +31,10 @@ VTX_INLINE at::Tensor activate(const at::Tensor& z, Activation activation) {
 
 VTX_INLINE at::ScalarType result_dtype(const at::Tensor& x, const LinearOptions& options) {
   return options.widen || options.residual.defined() ? at::kFloat : x.scalar_type();
+}
+
+VTX_INLINE bool rounds_to_int8(const at::Tensor& x, const at::Tensor& weight, const LinearOptions& options) {
+  return options.int8 && !weight.requires_grad() && !needs_gradient(x);
 }
 
 // The steps of `linear` after the product.
@@ -75,8 +80,10 @@ struct TunedProduct : torch::autograd::Function<TunedProduct> {
 
 VTX_INLINE at::Tensor plain::linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
                                     const LinearOptions& options) {
-  return detail::finish_linear(at::mm(x, weight.to(x.scalar_type()).t()), bias, options,
-                               detail::result_dtype(x, options));
+  const at::Tensor product = detail::rounds_to_int8(x, weight, options)
+                                 ? int8::plain::product(x, weight)
+                                 : at::mm(x, weight.to(x.scalar_type()).t());
+  return detail::finish_linear(product, bias, options, detail::result_dtype(x, options));
 }
 
 VTX_INLINE at::Tensor matmul(const at::Tensor& a, const at::Tensor& b) {
@@ -102,6 +109,7 @@ struct PackedWeights::Packed {
   at::ScalarType dtype;
   std::array<at::Tensor, 3> sources;  // held, so that no other tensor can come to have their addresses
   std::shared_ptr<const onednn::Operand> weight;
+  std::shared_ptr<const int8::Operand> rounded_weight;  // in its place for int8
   at::Tensor bias;
 };
 
@@ -114,8 +122,10 @@ VTX_INLINE std::shared_ptr<const PackedWeights::Packed> PackedWeights::get(const
   if (!packed_ || packed_->stamps != stamps || packed_->dtype != dtype) {
     const auto hold = [](const at::Tensor& tensor) { return tensor.defined() ? tensor.detach() : tensor; };
     const auto scaled = [&](const at::Tensor& tensor) { return gain.defined() ? tensor * gain : tensor; };
+    const at::Tensor matrix = scaled(weight.t());
     packed_ = std::make_shared<const Packed>(stamps, dtype, std::array{hold(weight), hold(bias), hold(gain)},
-                                             onednn::pack(scaled(weight.t()), dtype),
+                                             dtype == at::kChar ? nullptr : onednn::pack(matrix, dtype),
+                                             dtype == at::kChar ? int8::pack(matrix.t()) : nullptr,
                                              bias.defined() ? scaled(bias).contiguous() : bias);
   }
   return packed_;
@@ -130,13 +140,19 @@ VTX_INLINE at::Tensor linear(const at::Tensor& x, const at::Tensor& weight, cons
   if (needs_gradient(x, weight, bias, options.gain, options.residual))
     return differentiable_linear(x, weight, bias, packed.for_training, options);
 #ifdef VTX_WITH_KERNELS
-  if (is_tunable(x) && onednn::supports(x.scalar_type())) {
+  const bool rounds = detail::rounds_to_int8(x, weight, options);
+  if (is_tunable(x) && (rounds || onednn::supports(x.scalar_type()))) {
     const auto dtype = detail::result_dtype(x, options);
-    const auto ready = packed.get(weight, bias, options.gain, x.scalar_type());
+    const auto ready = packed.get(weight, bias, options.gain, rounds ? at::kChar : x.scalar_type());
     const bool accumulate = options.residual.defined();
     at::Tensor out =
         accumulate ? options.residual.contiguous() : at::empty({x.size(0), weight.size(0)}, dtype);
-    onednn::multiply(x, *ready->weight, out, {ready->bias, options.activation, accumulate});
+    const onednn::Epilogue epilogue{ready->bias, options.activation, accumulate};
+    if (rounds) {
+      int8::multiply(x, *ready->rounded_weight, out, epilogue);
+    } else {
+      onednn::multiply(x, *ready->weight, out, epilogue);
+    }
     return out;
   }
 #endif

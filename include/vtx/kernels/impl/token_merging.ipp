@@ -96,6 +96,19 @@ VTX_INLINE void merge_sequence(const SizedTokens& tokens, std::int64_t sequence,
 }  // namespace simd
 #endif
 
+VTX_INLINE std::vector<std::int64_t> merge_schedule(std::int64_t tokens, std::int64_t blocks,
+                                                    std::int64_t first) {
+  constexpr std::int64_t fewest_tokens = 66, kept_per_cent = 22;
+  if (tokens < fewest_tokens || first >= blocks - 1) return {};
+  const std::int64_t each = (tokens - tokens * kept_per_cent / 100) / (blocks - 1 - first);
+  std::vector<std::int64_t> schedule(blocks);
+  for (std::int64_t block = first; block < blocks - 1; ++block) {
+    schedule[block] = std::min(each, (tokens - 1) / 2);
+    tokens -= schedule[block];
+  }
+  return schedule;
+}
+
 VTX_INLINE SizedTokens plain::merge_tokens(const SizedTokens& tokens, const at::Tensor& keys,
                                            std::int64_t removed) {
   const std::int64_t length = keys.size(1);
