@@ -21,14 +21,15 @@ SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 390, "hei
 
 
 def write_videos(folder: Path) -> None:
-    for name, source, codec in [
-        ("long.mp4", "testsrc2=d=60", "libx264"),
-        ("long.avi", "testsrc=d=60", "mpeg4"),
-        ("old codec.mov", "smptebars=d=3", "mjpeg"),
-        (f"{MARKUP}.mp4", "rgbtestsrc=d=3", "libx264"),
-        ("gone.mp4", "pal75bars=d=3", "libx264"),
+    for name, pattern, seconds, codec in [
+        ("long.mp4", "testsrc2", 60, "libx264"),
+        ("long.avi", "testsrc", 60, "mpeg4"),
+        ("old codec.mov", "smptebars", 3, "mjpeg"),
+        (f"{MARKUP}.mp4", "rgbtestsrc", 3, "libx264"),
+        ("gone.mp4", "pal75bars", 3, "libx264"),
     ]:
-        inputs = ["-f", "lavfi", "-i", f"{source}:s=160x90:r=5", "-f", "lavfi", "-i", "sine=r=8000", "-shortest"]
+        picture, sound = f"{pattern}=d={seconds}:s=160x90:r=5", f"sine=d={seconds}:r=8000"
+        inputs = ["-f", "lavfi", "-i", picture, "-f", "lavfi", "-i", sound]
         output = ["-c:v", codec, "-pix_fmt", "yuv420p", "-strict", "unofficial", str(folder / name)]
         subprocess.run(["ffmpeg", "-v", "error", *inputs, *output], check=True)
 
