@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -55,7 +56,7 @@ class FusedVisual {
   std::span<const std::shared_ptr<VisualTower>> towers() const { return towers_; }
   const FrameSampling& frames() const { return frames_; }
   std::vector<std::int64_t> widths() const;
-  std::int64_t width() const;
+  std::int64_t width() const { return std::ranges::fold_left(widths(), 0L, std::plus()); }
 
   /// Each tower's own features, one sequence a clip. That of a clip in `problems` is empty.
   std::vector<Ragged> frame_features(std::span<const Sample> samples, const TensorCache& cache,
@@ -83,6 +84,7 @@ class FusedText {
 
   std::span<const std::shared_ptr<TextTower>> towers() const { return towers_; }
   std::vector<std::int64_t> widths() const;
+  std::int64_t width() const { return std::ranges::fold_left(widths(), 0L, std::plus()); }
 
   /// fp32 [sentences, width].
   at::Tensor embed(std::span<const std::string> sentences, const TensorCache& cache) const;

@@ -1,4 +1,3 @@
-#include <numeric>
 #include <utility>
 
 #include <boost/algorithm/string/classification.hpp>
@@ -78,11 +77,6 @@ VTX_INLINE Json FusedVisual::save_to(const Path& folder) const {
 }
 
 VTX_INLINE std::vector<std::int64_t> FusedVisual::widths() const { return detail::output_widths(towers_); }
-
-VTX_INLINE std::int64_t FusedVisual::width() const {
-  const auto each = widths();
-  return std::reduce(each.begin(), each.end());
-}
 
 VTX_INLINE std::vector<Ragged> FusedVisual::frame_features(std::span<const Sample> samples,
                                                            const TensorCache& cache,

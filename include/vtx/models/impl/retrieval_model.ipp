@@ -13,7 +13,7 @@ VTX_INLINE xt::xtensor<float, 2> score_samples(const RetrievalModel& model, std:
   const std::vector<std::string> captions = captions_of(samples);
   auto all = xt::xtensor<float, 2>::from_shape({captions.size(), samples.size()});
   const at::Tensor target = at::from_blob(all.data(), {std::ssize(captions), clips.size()});
-  constexpr std::int64_t chunk = 8192;  // bounds the memory of the captions' token vectors
+  constexpr std::int64_t chunk = 1024;  // bounds the memory of the captions' token vectors
   for (std::int64_t first = 0; first < std::ssize(captions); first += chunk) {
     const std::int64_t count = std::min(chunk, std::ssize(captions) - first);
     target.narrow(0, first, count)
