@@ -21,6 +21,11 @@ int main(int argc, char** argv) {
   return run_table(argc, argv, "Pretrained towers", row<XClip<RandomVisual, RandomText>>("Both random"),
                    row<XClip<RandomVisual, Text>>("Random visual"),
                    row<XClip<Visual, RandomText>>("Random text")
-                       .published({.t2v_r1 = 12.7, .t2v_r5 = 34.7, .t2v_r10 = 47.7, .v2t_r1 = 9.2, .v2t_r5 = 33.5, .v2t_r10 = 48.1}),
+                       .published({.t2v_r1 = 12.7,
+                                   .t2v_r5 = 34.7,
+                                   .t2v_r10 = 47.7,
+                                   .v2t_r1 = 9.2,
+                                   .v2t_r5 = 33.5,
+                                   .v2t_r10 = 48.1}),
                    row<XClip<Visual, Text>>("Both pretrained").published(MsvdIdRecipe::best));
 }

@@ -13,6 +13,11 @@ struct XClip : MsvdIdRecipe {
 int main(int argc, char** argv) {
   return run_table(argc, argv, "CLIP size",
                    row<XClip<clip::ViTB32>>("ViT-B/32")
-                       .published({.t2v_r1 = 28.1, .t2v_r5 = 58.6, .t2v_r10 = 70.9, .v2t_r1 = 35.4, .v2t_r5 = 68.0, .v2t_r10 = 78.4}),
+                       .published({.t2v_r1 = 28.1,
+                                   .t2v_r5 = 58.6,
+                                   .t2v_r10 = 70.9,
+                                   .v2t_r1 = 35.4,
+                                   .v2t_r5 = 68.0,
+                                   .v2t_r10 = 78.4}),
                    row<XClip<clip::ViTB16>>("ViT-B/16").published(MsvdIdRecipe::best));
 }

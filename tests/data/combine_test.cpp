@@ -22,7 +22,8 @@ TEST_CASE("A clip that two datasets put in different splits is refused") {
   };
   const Path other = folder.write("other.mp4", "4444");
   CHECK(leaks({"copy", {folder.write("copy.mp4", "2222")}, {"x"}}) ==
-        std::vector<std::string>{"t of Base is in test, but is the same clip as copy of More, in train; remove one of them"});
+        std::vector<std::string>{
+            "t of Base is in test, but is the same clip as copy of More, in train; remove one of them"});
   CHECK(leaks({"part", {talk, 8, 12}, {"x"}}).size() == 1);
   CHECK(leaks({"t", {other}, {"x", "empat"}}).size() == 1);
   CHECK(leaks({"-4wsuPCjDBc_5_15", {other}, {"x"}}).size() == 1);
@@ -33,7 +34,9 @@ TEST_CASE("A clip that two datasets put in different splits is refused") {
 }
 
 TEST_CASE("Combined datasets keep their ids apart, and say what they are") {
-  const Dataset base{.name = "Base", .language = "id", .splits = {{{{"a", {}, {"1"}}}, {{"b", {}, {"2"}}}, {{"c", {}, {"3"}}}}}};
+  const Dataset base{.name = "Base",
+                     .language = "id",
+                     .splits = {{{{"a", {}, {"1"}}}, {{"b", {}, {"2"}}}, {{"c", {}, {"3"}}}}}};
   const Dataset more{.name = "More", .language = "en", .splits = {{{{"a", {}, {"4"}}}}}};
   const Dataset test{.name = "Other", .language = "id", .splits = {{{}, {}, {{"d", {}, {"5"}}}}}};
   Problems problems;

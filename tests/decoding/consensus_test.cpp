@@ -12,7 +12,8 @@ using namespace vtx;
 
 namespace {
 
-const CaptionLists animal_captions{{"a dog runs fast", "a dog runs"}, {"a cat sleeps"}, {"birds sing", "birds sing", "birds sing"}};
+const CaptionLists animal_captions{
+    {"a dog runs fast", "a dog runs"}, {"a cat sleeps"}, {"birds sing", "birds sing", "birds sing"}};
 
 }  // namespace
 
@@ -25,7 +26,8 @@ TEST_CASE("Mutual similarity is the mean CIDEr-D against each other candidate, d
   for (std::size_t own = 0; own < candidates.size(); ++own) {
     ReferenceIds others = words;
     others[0].erase(others[0].begin() + own);
-    CHECK_THAT(scores[own], WithinAbs(CiderReward(others, {.frequencies = frequencies})(0, words[0][own]), 1e-12));
+    CHECK_THAT(scores[own],
+               WithinAbs(CiderReward(others, {.frequencies = frequencies})(0, words[0][own]), 1e-12));
   }
   CHECK(std::ranges::max_element(scores) - scores.begin() == 1);
   CHECK(consensus.mutual_similarity(std::span(candidates).first(1)) == std::vector{0.0});
@@ -45,8 +47,10 @@ TEST_CASE("Similarity to a corpus follows the clips' signed weights, and discoun
 
 TEST_CASE("Consensus prefers what most of a captioner's sentences say to its likeliest one, in any batch") {
   test::BigramCaptioner captioner({"birds", "sing", "a", "dog", "runs", "fast", "home", "away", "off"}, 2);
-  const std::vector<std::string> beliefs{"birds sing", "birds sing", "a dog runs fast", "a dog runs home", "a dog runs away", "a dog runs off", "a dog runs",
-      "a dog runs fast", "a dog runs home", "a dog runs away", "a dog runs off", "a dog runs", "birds sing"};
+  const std::vector<std::string> beliefs{
+      "birds sing",     "birds sing", "a dog runs fast", "a dog runs home", "a dog runs away",
+      "a dog runs off", "a dog runs", "a dog runs fast", "a dog runs home", "a dog runs away",
+      "a dog runs off", "a dog runs", "birds sing"};
   captioner.imitate(0, beliefs);
   captioner.imitate(1, {"birds sing"});
   CHECK_THROWS_WITH(captioner.select_by_consensus({}), ContainsSubstring("needs training captions in 'en'"));
@@ -55,7 +59,8 @@ TEST_CASE("Consensus prefers what most of a captioner's sentences say to its lik
   const auto captions = captioner.caption(captioner.all_clips());
   CHECK(captions.at(0).starts_with("a dog runs"));
   CHECK(captions.at(1) == "birds sing");
-  CHECK(captioner.caption(captioner.all_clips().select(std::vector<std::int64_t>{1, 1, 1, 1, 0})).back() == captions[0]);
+  CHECK(captioner.caption(captioner.all_clips().select(std::vector<std::int64_t>{1, 1, 1, 1, 0})).back() ==
+        captions[0]);
 
   captioner.select_by_consensus({.beams = 1, .samples = 64, .fluency = 100});
   CHECK(captioner.caption(captioner.all_clips()).at(0) == "birds sing");
@@ -66,7 +71,8 @@ TEST_CASE("Drawing several captions of a clip equals drawing one of each of its 
   captioner.imitate(1, {"a b c", "c a", "b"});
   const std::vector<Random> keys{{0}, {1}, {2}, {3}, {4}, {5}};
   const auto draw = [&](const std::vector<std::int64_t>& clips, int count) {
-    return to_json(sampling_search(*captioner.network().start(captioner.all_clips().select(clips)), captioner.rules, keys, {.count = count}));
+    return to_json(sampling_search(*captioner.network().start(captioner.all_clips().select(clips)),
+                                   captioner.rules, keys, {.count = count}));
   };
   CHECK(draw({0, 1}, 3) == draw({0, 0, 0, 1, 1, 1}, 1));
 }

@@ -17,8 +17,12 @@ namespace {
 
 struct TinyRetrievingGru : test::TinyVnsGru<> {
   using Model = RetrievingGru<AnyVisual, AnyText>;
-  static inline const RetrievingGruOptions options{
-      .languages = "id en", .epochs = 8, .learning_rate = 1e-2, .hidden_width = 32, .factor_width = 16, .word_width = 16};
+  static inline const RetrievingGruOptions options{.languages = "id en",
+                                                   .epochs = 8,
+                                                   .learning_rate = 1e-2,
+                                                   .hidden_width = 32,
+                                                   .factor_width = 16,
+                                                   .word_width = 16};
 };
 
 template <class Recipe, class RewardType = CiderDReward>
@@ -34,14 +38,17 @@ struct Agreed : Recipe {
 struct RewardsRambling {
   static constexpr std::string_view name = "length";
   explicit RewardsRambling(const CaptionLists& /*references*/) {}
-  double operator()(std::size_t /*clip*/, std::string_view caption) const { return static_cast<double>(caption.size()); }
+  double operator()(std::size_t /*clip*/, std::string_view caption) const {
+    return static_cast<double>(caption.size());
+  }
 };
 
 // Clip 0 has none.
 void write_english_colours(const test::TemporaryFolder& data) {
   constexpr std::array names{"black", "red", "green", "yellow", "blue", "purple", "cyan", "white"};
   std::string captions = "video,caption\n";
-  for (int clip = 1; clip < 32; ++clip) captions += std::format("clip{0},a {1} screen\nclip{0},it is {1}\n", clip, names.at(clip % 8));
+  for (int clip = 1; clip < 32; ++clip)
+    captions += std::format("clip{0},a {1} screen\nclip{0},it is {1}\n", clip, names.at(clip % 8));
   data.write("captions.en.csv", captions);
 }
 
@@ -80,12 +87,14 @@ TEST_CASE_METHOD(CaptionRun, "One retrieving captioner learns two languages, and
 }
 
 TEST_CASE_METHOD(CaptionRun, "A retrieving captioner trains on one language, and on a single clip") {
-  const Json result = run({"--limit", GENERATE("3", "12"), "--epochs", "1"}, {row<Agreed<Reinforced<TinyRetrievingGru>>>("Row")});
+  const Json result = run({"--limit", GENERATE("3", "12"), "--epochs", "1"},
+                          {row<Agreed<Reinforced<TinyRetrievingGru>>>("Row")});
   CHECK(find_member(result.at("metrics"), "en_cider_d") == nullptr);
   CHECK(load_captioner(model, {})->languages() == std::vector<std::string>{"id"});
 }
 
-TEST_CASE_METHOD(CaptionRun, "Stages end as they would alone, whatever rows come first and the test captions say") {
+TEST_CASE_METHOD(CaptionRun,
+                 "Stages end as they would alone, whatever rows come first and the test captions say") {
   write_english_colours(data);
   const Row whole = row<Agreed<Reinforced<TinyRetrievingGru>>>("Row");
   run({"--epochs", "1"}, {row<TinyRetrievingGru>("Row")});
@@ -95,8 +104,9 @@ TEST_CASE_METHOD(CaptionRun, "Stages end as they would alone, whatever rows come
   CHECK((weights != unreinforced));
   data.write("captions.id.csv", read_text(data / "captions.id.csv") + "clip31,test,layar merah yang lain\n");
   data.write("captions.en.csv", read_text(data / "captions.en.csv") + "clip31,another secret screen\n");
-  run({"--epochs", "1"}, {row<TinyRetrievingGru>("Plain"), row<Reinforced<TinyRetrievingGru, RewardsRambling>>("Other"),
-                          row<Reinforced<TinyRetrievingGru>>("Same"), whole});
+  run({"--epochs", "1"},
+      {row<TinyRetrievingGru>("Plain"), row<Reinforced<TinyRetrievingGru, RewardsRambling>>("Other"),
+       row<Reinforced<TinyRetrievingGru>>("Same"), whole});
   CHECK((saved_weights() == weights));
 }
 
@@ -107,13 +117,15 @@ TEST_CASE_METHOD(CaptionRun, "VNS-GRU takes both stages, and keeps its consensus
   const auto saved = load_captioner(model, RuntimeOptions().start());
   CHECK(saved->consensus()->samples == 4);
   check_captions_alone(*saved, data, result.at_pointer("/details/captions"));
-  CHECK_THROWS_WITH(run({"--set", "consensus_beams=0"}, {both}), ContainsSubstring("consensus_beams must be from 1"));
+  CHECK_THROWS_WITH(run({"--set", "consensus_beams=0"}, {both}),
+                    ContainsSubstring("consensus_beams must be from 1"));
 }
 
 TEST_CASE_METHOD(CaptionRun, "Self-critical training that ruins a captioner is undone and reported") {
   run({}, {row<TinyRetrievingGru>("Row")});
   const std::string weights = saved_weights();
-  const Json result = run({"--set", "self_critical_learning_rate=3", "--set", "self_critical_epochs=1", "--set", "self_critical_batch_clips=2"},
+  const Json result = run({"--set", "self_critical_learning_rate=3", "--set", "self_critical_epochs=1",
+                           "--set", "self_critical_batch_clips=2"},
                           {row<Reinforced<TinyRetrievingGru, RewardsRambling>>("Row")});
   CHECK_THAT(format_json(result.at_pointer("/details/warnings")), ContainsSubstring("was undone"));
   CHECK((saved_weights() == weights));

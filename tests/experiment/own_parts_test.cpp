@@ -60,7 +60,8 @@ class AddedPositions : public TemporalEncoder {
 class WeightedCosine : public Similarity {
  public:
   static constexpr std::string_view kind = "weighted-cosine";
-  explicit WeightedCosine(const HeadShape& shape) : gains_(register_parameter("gains", at::ones({shape.width}))) {}
+  explicit WeightedCosine(const HeadShape& shape)
+      : gains_(register_parameter("gains", at::ones({shape.width}))) {}
   at::Tensor forward(const Encoded& texts, const Encoded& clips, at::ScalarType /*dtype*/) const override {
     return at::matmul(texts.whole * gains_, clips.whole.t());
   }
@@ -94,7 +95,8 @@ TEST_CASE_METHOD(ColourRun, "Towers, a temporal encoder and a loss from one file
                {row<AllOwn>("Row")});
   };
   const auto all_weights = [&] {
-    return saved_weights() + read_bytes(model / "visual.safetensors") + read_bytes(model / "text.safetensors");
+    return saved_weights() + read_bytes(model / "visual.safetensors") +
+           read_bytes(model / "text.safetensors");
   };
   const Json results = train(0);
   const int updates = TextToClipLoss::calls;

@@ -60,13 +60,15 @@ TEST_CASE_METHOD(ColourRun, "The paper's settings apply to CLIP, others to tower
   RetrievalOptions expected = aligned ? Paper::options : Paper::projected_options;
   expected.epochs = 1;
   expected.batch_size = 16;  // the paper's own value, which still overrides the other default
-  CHECK(from_json<RetrievalOptions>(detail_of(results, "settings"), "").learning_rate == expected.learning_rate);
+  CHECK(from_json<RetrievalOptions>(detail_of(results, "settings"), "").learning_rate ==
+        expected.learning_rate);
   CHECK(format_json(detail_of(results, "settings")) == format_json(to_json(expected)));
   const auto saved = load_retriever(model, {});
   CHECK(saved->pads() == aligned);
   CHECK(evaluate(*saved) == detail_of(results, "t2v_ranks"));
   if (!aligned) return;
-  const TensorMap before = state_of(*load_text_tower(Repository(text), {})), after = state_of(*saved->parts().text);
+  const TensorMap before = state_of(*load_text_tower(Repository(text), {})),
+                  after = state_of(*saved->parts().text);
   CHECK(after.at("words").equal(before.at("words")));
   CHECK(!after.at("blocks.0.qkv.weight").equal(before.at("blocks.0.qkv.weight")));
 }
@@ -120,7 +122,8 @@ TEST_CASE_METHOD(ColourRun, "Rows share an untrained tower's features, and anoth
   const auto seeded = load_text_tower(TowerSource::untrained(Repository(text), Random{0}.fork("text")), {});
   const at::Tensor words = state_of(*saved->parts().text).at("words");
   CHECK(!words.equal(state_of(*seeded).at("words")));
-  CHECK(at::cosine_similarity(words.flatten(), state_of(*seeded).at("words").flatten(), 0).item<double>() > 0.8);
+  CHECK(at::cosine_similarity(words.flatten(), state_of(*seeded).at("words").flatten(), 0).item<double>() >
+        0.8);
 
   CHECK(run({"--epochs", "1"}, rows).at_pointer("/run/videos_decoded") == 0);
   CHECK(run({"--epochs", "1", "--seed", "1"}, rows).at_pointer("/run/videos_decoded") == 32);
@@ -132,7 +135,8 @@ TEST_CASE_METHOD(ColourRun, "Imported features stand in for a visual tower, with
     std::filesystem::remove(data / std::format("clip{}.mp4", clip));
     const at::Tensor frames = at::eye(8)[clip % 8].repeat({1 + clip, 1});
     frames.select(1, 0).add_(at::arange(1 + clip) / 1000.0);
-    write_npy(features / std::format("clip{}.npy", clip), std::span(frames.data_ptr<float>(), frames.numel()), frames.sizes());
+    write_npy(features / std::format("clip{}.npy", clip), std::span(frames.data_ptr<float>(), frames.numel()),
+              frames.sizes());
   }
   const std::vector<std::string> options{"--visual-features", features.path(), "--freeze", "none"};
   CHECK_THROWS_WITH(run(options), ContainsSubstring("either --visual or"));
@@ -146,8 +150,9 @@ TEST_CASE_METHOD(ColourRun, "Imported features stand in for a visual tower, with
   Problems problems;
   const std::vector<Sample> samples{{.id = "clip19"}, {.id = "clip1"}};
   const Ragged thinned = ImportedTower(features.path(), {}).read(samples, 12, problems);
-  CHECK((thinned.rows.select(1, 0) * 1000).round().equal(
-      at::tensor({0, 1, 3, 5, 6, 8, 10, 12, 13, 15, 17, 19, 0, 1}, at::kFloat)));
+  CHECK((thinned.rows.select(1, 0) * 1000)
+            .round()
+            .equal(at::tensor({0, 1, 3, 5, 6, 8, 10, 12, 13, 15, 17, 19, 0, 1}, at::kFloat)));
 
   std::filesystem::remove(features / "clip30.npy");
   CHECK_THROWS_WITH(run(options), ContainsSubstring("no features for the clip clip30"));
@@ -159,7 +164,8 @@ TEST_CASE_METHOD(ColourRun, "--init goes on from a saved model, or says why it c
   const Path init = kept / "model";
   std::filesystem::rename(model, init);
   const auto same_weights = [&] {
-    return fingerprint(state_of(*load_retriever(model, {}))) == fingerprint(state_of(*load_retriever(init, {})));
+    return fingerprint(state_of(*load_retriever(model, {}))) ==
+           fingerprint(state_of(*load_retriever(init, {})));
   };
 
   // Other training data would give the projections other statistics.
@@ -178,7 +184,8 @@ TEST_CASE_METHOD(ColourRun, "--init goes on from a saved model, or says why it c
   CHECK_THROWS_WITH(run({"--init", data.path()}), ContainsSubstring("model.json"));
 }
 
-TEST_CASE_METHOD(ColourRun, "Zero-shot rows need a shared space, read no training clip, and label rescoring") {
+TEST_CASE_METHOD(ColourRun,
+                 "Zero-shot rows need a shared space, read no training clip, and label rescoring") {
   const std::vector rows{row<Untaught<NoRescoring>>("Plain"), row<Untaught<FirstClipWins>>("Rescored")};
   CHECK_THROWS_WITH(run({}, rows), ContainsSubstring("were not trained together") &&
                                        ContainsSubstring("openai/clip-vit-base-patch32"));
@@ -189,7 +196,8 @@ TEST_CASE_METHOD(ColourRun, "Zero-shot rows need a shared space, read no trainin
   CHECK(detail_of(results, "t2v_ranks", 1) != detail_of(results, "t2v_ranks"));
   CHECK(detail_of(results, "v2t_ranks", 1) == detail_of(results, "v2t_ranks"));
   CHECK(detail_of(results, "rescoring/transductive", 1) == true);
-  CHECK_THAT(std::string(detail_of(results, "warnings/0", 1).as_string()), ContainsSubstring("other test queries"));
+  CHECK_THAT(std::string(detail_of(results, "warnings/0", 1).as_string()),
+             ContainsSubstring("other test queries"));
 }
 
 TEST_CASE_METHOD(ColourRun, "The estimate leaves out what is cached") {

@@ -44,18 +44,21 @@ struct TrialTable {
     if (rate > 50) throw Diverged("diverged");
     RowResult result{.model = context.folder / "model",
                      .metrics = {{"t2v_r1", 10 * rate + static_cast<double>(context.seed * context.seed)}}};
-    record_validation(result.details, "t2v_mean_rank", {{"t2v_mean_rank", std::abs(rate - 2) + (kind == "b" ? 1 : 2)}});
+    record_validation(result.details, "t2v_mean_rank",
+                      {{"t2v_mean_rank", std::abs(rate - 2) + (kind == "b" ? 1 : 2)}});
     return result;
   }
 
   Json run(std::vector<std::string> arguments) {
     std::ostringstream printed;
-    const boost::scope::scope_exit restore([&, errors = std::cerr.rdbuf(printed.rdbuf()), output = std::cout.rdbuf(printed.rdbuf())] {
-      std::cerr.rdbuf(errors);
-      std::cout.rdbuf(output);
-      log = printed.str();
-    });
-    arguments.insert(arguments.end(), {"--data", data.path(), "--out", out.path(), "--visual-features", features});
+    const boost::scope::scope_exit restore(
+        [&, errors = std::cerr.rdbuf(printed.rdbuf()), output = std::cout.rdbuf(printed.rdbuf())] {
+          std::cerr.rdbuf(errors);
+          std::cout.rdbuf(output);
+          log = printed.str();
+        });
+    arguments.insert(arguments.end(),
+                     {"--data", data.path(), "--out", out.path(), "--visual-features", features});
     run_rows("test", arguments, {"Test"}, {made});
     return read_json(out / "results.json").at_pointer("/rows/0");
   }
@@ -81,7 +84,8 @@ TEST_CASE_METHOD(TrialTable, "Seeds give a mean with its interval, and the first
 }
 
 TEST_CASE_METHOD(TrialTable, "A sweep chooses on validation, and shows no other point's test figures") {
-  const Json result = run({"--set", "rate=9", "--set", "rate=1, 2,43.21,99", "--set", "kind=a,b", "--seeds", "2"});
+  const Json result =
+      run({"--set", "rate=9", "--set", "rate=1, 2,43.21,99", "--set", "kind=a,b", "--seeds", "2"});
   CHECK(ran.size() == 9);
   CHECK(ran.back() == "2b seed 1");
   CHECK(result.at_pointer("/metrics/t2v_r1") == 20.5);
@@ -135,7 +139,8 @@ TEST_CASE_METHOD(TrialTable, "Only rows that read --init take it") {
   CHECK_THROWS_WITH(run({"--init", out / "row/model"}), ContainsSubstring("choose another --out"));
 }
 
-TEST_CASE_METHOD(TrialTable, "Other datasets give their training or test clips, or all if they name no splits") {
+TEST_CASE_METHOD(TrialTable,
+                 "Other datasets give their training or test clips, or all if they name no splits") {
   const test::TemporaryFolder more, unsplit;
   more.write("captions.id.csv", "video,split,caption\na,train,p\nd,train,q\ne,test,r\n");
   unsplit.write("captions.id.csv", "video,caption\nf,s\ng,t\nh,u\ni,v\n");
@@ -144,11 +149,13 @@ TEST_CASE_METHOD(TrialTable, "Other datasets give their training or test clips, 
   CHECK(splits.at_pointer("/train/clips") == 3);
   CHECK(splits.at_pointer("/validation/clips") == 1);
   CHECK(splits.at_pointer("/test/clips") == 4);
-  CHECK_THROWS_WITH(run({"--train", unsplit.path(), "--test", unsplit.path()}), ContainsSubstring("the same clip as f"));
+  CHECK_THROWS_WITH(run({"--train", unsplit.path(), "--test", unsplit.path()}),
+                    ContainsSubstring("the same clip as f"));
 }
 
 TEST_CASE("A retrieval result keeps the best answers, with a tie going to the wrong one") {
-  const std::vector<Sample> samples{{"a", {}, {"a0", "a1"}}, {"b", {}, {"b0"}}, {"c", {}, {"c0", "c1", "c2"}}};
+  const std::vector<Sample> samples{
+      {"a", {}, {"a0", "a1"}}, {"b", {}, {"b0"}}, {"c", {}, {"c0", "c1", "c2"}}};
   const xt::xtensor<float, 2> scores{{5, 5, 1}, {9, 0, 2}, {3, 7, 8}, {4, 1, 6}, {0, 2, 3}, {1, 3, 4}};
   const Json details = retrieval_result(scores, samples).details;
   CHECK(details.at("t2v_ranks") == JsonArray{2, 1, 2, 1, 1, 1});

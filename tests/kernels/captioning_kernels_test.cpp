@@ -62,7 +62,8 @@ TEST_CASE("The fused cross-entropy and its gradient equal the plain ones") {
                        dtype);
   const kernels::WordBias bias{3 * at::randn({4, words}), at::randint(4, {rows}, at::kLong)};
   check_with_gradients(table.cross_entropy(queries, targets, bias),
-                       kernels::plain::word_cross_entropy(queries, vectors, targets, at::kFloat, bias), {queries}, dtype);
+                       kernels::plain::word_cross_entropy(queries, vectors, targets, at::kFloat, bias),
+                       {queries}, dtype);
   CHECK(test::distance(table.logits(queries), queries.mm(vectors.t())) < (dtype == at::kFloat ? 1e-4 : 0.2));
 }
 

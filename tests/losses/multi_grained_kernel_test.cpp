@@ -22,14 +22,17 @@ TEST_CASE("The tuned multi-grained score and gradients equal the plain ones, wha
   };
   const Encoded queries = draw(texts, most_words), gallery = draw(clips, most_frames);
   const MultiGrained similarity({width, most_words, most_frames, {}});
-  for (const at::Tensor& matrix : similarity.parameters()) matrix.detach().add_(0.02 * at::randn_like(matrix));
+  for (const at::Tensor& matrix : similarity.parameters())
+    matrix.detach().add_(0.02 * at::randn_like(matrix));
   const TensorMap state = state_of(similarity);
-  const at::Tensor plain = kernels::plain::multi_grained(
-      {state.at("global"), state.at("word_clip"), state.at("sentence_frame"), state.at("local"),
-       state.at("column_words"), state.at("row_summaries"), state.at("row_frames"), state.at("column_summaries")},
-      queries.whole, queries.parts, gallery.whole, gallery.parts, at::kFloat);
+  const at::Tensor plain =
+      kernels::plain::multi_grained({state.at("global"), state.at("word_clip"), state.at("sentence_frame"),
+                                     state.at("local"), state.at("column_words"), state.at("row_summaries"),
+                                     state.at("row_frames"), state.at("column_summaries")},
+                                    queries.whole, queries.parts, gallery.whole, gallery.parts, at::kFloat);
 
-  const at::Tensor trained = similarity.forward(queries, gallery, at::kFloat), upstream = at::randn_like(plain);
+  const at::Tensor trained = similarity.forward(queries, gallery, at::kFloat),
+                   upstream = at::randn_like(plain);
   std::vector<at::Tensor> leaves = similarity.parameters();
   leaves.insert(leaves.end(), {queries.parts.rows, gallery.parts.rows});
   const auto wanted = torch::autograd::grad({plain}, leaves, {upstream}),

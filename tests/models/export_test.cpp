@@ -48,7 +48,8 @@ TEST_CASE("An exported tower has its checkpoint's tensor names, and loads with t
     const Path out = folder / std::format("{}-{}", name, tower->parameters().size());
     export_tower(*tower, out);
     const Checkpoint original(test::tiny_tower(name).weight_files(), name);
-    for (const auto& written : read_tensors(out / "model.safetensors").tensors) CHECK(original.has(written.first));
+    for (const auto& written : read_tensors(out / "model.safetensors").tensors)
+      CHECK(original.has(written.first));
     auto again = load(Repository(out), {});
     const TensorMap loaded = state_of(*again);
     for (const auto& [own, tensor] : state_of(*tower)) CHECK(test::distance(loaded.at(own), tensor) < 1e-6);
@@ -87,21 +88,22 @@ TEST_CASE("An export overwrites nothing, and leaves nothing behind if it fails")
   parts.text->source.reset();  // fails after the visual tower is written
   std::filesystem::create_directory(folder / "empty");
   for (const char* name : {"empty", "new"})
-    CHECK_THROWS_WITH(export_retrieval_model(model, folder / name, {}), ContainsSubstring("not a checkpoint"));
+    CHECK_THROWS_WITH(export_retrieval_model(model, folder / name, {}),
+                      ContainsSubstring("not a checkpoint"));
   CHECK(std::filesystem::is_empty(folder / "empty"));
   CHECK(!std::filesystem::exists(folder / "new"));
   CHECK(read_text(folder / "notes.txt") == "mine");
 
-  CHECK_THROWS_WITH(export_tower(*load_visual_tower(Repository(test::fixture("streams/resnet")), {}), folder / "x"),
-                    ContainsSubstring("model type 'resnet'"));
+  CHECK_THROWS_WITH(
+      export_tower(*load_visual_tower(Repository(test::fixture("streams/resnet")), {}), folder / "x"),
+      ContainsSubstring("model type 'resnet'"));
 }
 
 // Hidden, since it needs a `python` with Transformers: test_models [python]
 TEST_CASE("Python gets vtx's scores from every head on every pair of towers", "[.python]") {
   const test::TemporaryFolder folder;
   const std::vector<RetrieverParts> heads{
-      head_of<MeanPool, Cosine>(),
-      head_of<FrameLstm, MultiGrained>(),
+      head_of<MeanPool, Cosine>(), head_of<FrameLstm, MultiGrained>(),
       head_of<FrameTransformer, UnmaskedMultiGrained>(),
       head_of<MeanPool, MultiGrainedWith<MultiGrainedOptions{.sentence_clip = false, .word_frame = false}>>(),
       head_of<FrameLstm, TightTransformer>()};
@@ -125,8 +127,10 @@ TEST_CASE("Python gets vtx's scores from every head on every pair of towers", "[
       }
     }
   }
-  const test::ScopedVariable package("PYTHONPATH", Path(VTX_SOURCE_DIR) / "tools"), out("EXPORTS", folder / "exports");
-  CHECK(std::system(R"(cd "$EXPORTS" && python -B -m vtx_export *)") == 0);  // NOLINT(bugprone-command-processor)
+  const test::ScopedVariable package("PYTHONPATH", Path(VTX_SOURCE_DIR) / "tools"),
+      out("EXPORTS", folder / "exports");
+  CHECK(std::system(R"(cd "$EXPORTS" && python -B -m vtx_export *)") ==
+        0);  // NOLINT(bugprone-command-processor)
 }
 
 }  // namespace exports

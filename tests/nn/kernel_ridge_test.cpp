@@ -12,7 +12,9 @@ TEST_CASE("Kernel ridge weights solve their equations, and held-out ones those w
   const at::Tensor examples = at::randn({9, 5}) + 3, rows = at::randn({4, 5}) + 3;
   const auto solved = [&](const at::Tensor& kept, const at::Tensor& queries) {
     const auto kernel = [&](const at::Tensor& other) {
-      return 1 + (at::cosine_similarity(kept.unsqueeze(1) - examples.mean(0), other - examples.mean(0), 2) - 1).exp();
+      return 1 +
+             (at::cosine_similarity(kept.unsqueeze(1) - examples.mean(0), other - examples.mean(0), 2) - 1)
+                 .exp();
     };
     return at::linalg_solve(kernel(kept) + 0.3 * at::eye(kept.size(0)), kernel(queries)).t();
   };

@@ -19,9 +19,11 @@ namespace {
 using Cells = std::vector<std::string>;
 
 // 100 clips of `captions` captions each. A row finds all captions of the first so many clips, and no others.
-StoredRun run_with_hits(std::string label, const std::vector<std::pair<std::string, int>>& rows, int captions = 1) {
+StoredRun run_with_hits(std::string label, const std::vector<std::pair<std::string, int>>& rows,
+                        int captions = 1) {
   StoredRun run{.label = std::move(label)};
-  for (int clip = 0; clip < 100; ++clip) run.test_clips.push_back({.id = std::to_string(clip), .captions = Cells(captions, "x")});
+  for (int clip = 0; clip < 100; ++clip)
+    run.test_clips.push_back({.id = std::to_string(clip), .captions = Cells(captions, "x")});
   for (const auto& [name, hits] : rows) {
     JsonArray ranks;
     for (int query = 0; query < 100 * captions; ++query) ranks.emplace_back(query / captions < hits ? 1 : 50);
@@ -44,13 +46,15 @@ TEST_CASE("Significance resamples clips, so more captions of the same clips add 
   const auto lines = comparisons({run_with_hits("a", {{"Old", 40}, {"New", 43}})});
   // The difference is binomial(100, 0.03), whose 2.5% and 97.5% points are 0 and 7.
   REQUIRE(lines.size() == 1);
-  CHECK(Cells(lines[0].begin(), lines[0].end() - 1) == Cells{"New", "Old", "T2V R@1", "+3.0", "(+0.0, +7.0)"});
+  CHECK(Cells(lines[0].begin(), lines[0].end() - 1) ==
+        Cells{"New", "Old", "T2V R@1", "+3.0", "(+0.0, +7.0)"});
   CHECK(std::stod(lines[0].back()) > 0.05);
   CHECK(comparisons({run_with_hits("a", {{"Old", 40}, {"New", 43}}, 20)}) == lines);
   CHECK(comparisons({run_with_hits("a", {{"Old", 40}, {"New", 70}})}).at(0).back() == "0.001");
 }
 
-TEST_CASE("Rows are compared with their namesakes, only on the same test data, and only on the figures they show") {
+TEST_CASE(
+    "Rows are compared with their namesakes, only on the same test data, and only on the figures they show") {
   std::vector runs{run_with_hits("a", {{"Old", 10}, {"New", 20}}), run_with_hits("b", {{"New", 25}})};
   CHECK(comparisons(runs).at(1).at(1) == "a: New");
   SECTION("other captions") { runs[1].test_clips[7].captions[0] = "y"; }
@@ -60,13 +64,15 @@ TEST_CASE("Rows are compared with their namesakes, only on the same test data, a
 
 TEST_CASE("A comparison takes in all of a row's seeds") {
   StoredRun run = run_with_hits("a", {{"Old", 10}, {"New", 20}, {"", 40}});
-  run.rows[1].details["seeds"] = JsonArray{JsonObject{{"metrics", run.rows[1].metrics}},
-                                           JsonObject{{"metrics", run.rows[2].metrics}, {"details", run.rows[2].details}}};
+  run.rows[1].details["seeds"] =
+      JsonArray{JsonObject{{"metrics", run.rows[1].metrics}},
+                JsonObject{{"metrics", run.rows[2].metrics}, {"details", run.rows[2].details}}};
   CHECK(comparisons({run}).at(0).at(3) == "+20.0");
 }
 
 TEST_CASE("Captioners are compared by their stored captions") {
-  StoredRun run{.test_clips = {{.id = "a", .captions = {"satu dua"}}, {.id = "b", .captions = {"tiga empat"}}}};
+  StoredRun run{
+      .test_clips = {{.id = "a", .captions = {"satu dua"}}, {.id = "b", .captions = {"tiga empat"}}}};
   run.rows = {{"Half", {{"rouge_l", 0.5}}, {{"captions", JsonObject{{"a", "satu dua"}, {"b", "lima"}}}}},
               {"All", {{"rouge_l", 1}}, {{"captions", JsonObject{{"a", "satu dua"}, {"b", "tiga empat"}}}}}};
   const Cells line = comparisons({run}).at(0);
@@ -74,9 +80,14 @@ TEST_CASE("Captioners are compared by their stored captions") {
 }
 
 TEST_CASE("Only what differs is listed as a difference") {
-  const std::vector<StoredRun> runs{
-      {"a", {{"seed", 0}, {"dataset", JsonObject{{"checksum", "1"}}}}, {}, {{"R", {}, {{"settings", JsonObject{{"epochs", 1}, {"beams", 2}}}}}}},
-      {"b", {{"seed", 0}, {"dataset", JsonObject{{"checksum", "2"}}}, {"init", "m"}}, {}, {{"R", {}, {{"settings", JsonObject{{"epochs", 3}}}}}}}};
+  const std::vector<StoredRun> runs{{"a",
+                                     {{"seed", 0}, {"dataset", JsonObject{{"checksum", "1"}}}},
+                                     {},
+                                     {{"R", {}, {{"settings", JsonObject{{"epochs", 1}, {"beams", 2}}}}}}},
+                                    {"b",
+                                     {{"seed", 0}, {"dataset", JsonObject{{"checksum", "2"}}}, {"init", "m"}},
+                                     {},
+                                     {{"R", {}, {{"settings", JsonObject{{"epochs", 3}}}}}}}};
   CHECK(run_differences(runs).rows == std::vector<Cells>{{"dataset.checksum", "1", "2"}, {"init", "", "m"}});
   CHECK(setting_differences(report_rows(runs)).rows == std::vector<Cells>{{"epochs", "1", "3"}});
 }
@@ -87,14 +98,17 @@ TEST_CASE("Names and captions stay text in every format") {
   run.test_clips = {{.id = text, .video = text, .captions = {text}}, {.id = "b", .captions = {text}}};
   const JsonArray answers{{0, 1}, {1, 0}}, ranks{1, 1};
   const JsonObject figures{{text, 1}};
-  const JsonObject details{{"top_videos", answers},
-                           {"top_captions", answers},
-                           {"t2v_ranks", ranks},
-                           {"captions", JsonObject{{text, text}, {"b", text}}},
-                           {"settings", JsonObject{{text, text}}},
-                           {"validation_metric", text},
-                           {"history", JsonArray{JsonObject{{"validation", figures}}}},
-                           {"sweep", JsonObject{{"metric", text}, {"points", JsonArray{JsonObject{{"settings", figures}, {"validation", figures}}}}}}};
+  const JsonObject details{
+      {"top_videos", answers},
+      {"top_captions", answers},
+      {"t2v_ranks", ranks},
+      {"captions", JsonObject{{text, text}, {"b", text}}},
+      {"settings", JsonObject{{text, text}}},
+      {"validation_metric", text},
+      {"history", JsonArray{JsonObject{{"validation", figures}}}},
+      {"sweep",
+       JsonObject{{"metric", text},
+                  {"points", JsonArray{JsonObject{{"settings", figures}, {"validation", figures}}}}}}};
   run.rows = {{text, {{"t2v_r1", 100}, {text, text}}, details}};
   const std::vector<StoredRun> runs(GENERATE(1, 2), run);
   const test::TemporaryFolder folder;
@@ -103,9 +117,13 @@ TEST_CASE("Names and captions stay text in every format") {
     return read_text(folder / name);
   };
 
-  CHECK_THAT(written("a.html"), ContainsSubstring("&#60;script&#62;&#34;a&#34; &#39;b&#39;") && !ContainsSubstring("<script") && !ContainsSubstring("\"a\""));
-  CHECK_THAT(written("a.md"), ContainsSubstring(R"(\<script>"a" 'b' \\input{x} \$y\$ 5% & \[z](u) \|)") && !ContainsSubstring(" <script"));
-  CHECK_THAT(written("a.tex"), ContainsSubstring(R"(\textbackslash{}input\{x\} \$y\$ 5\% \& {}[z](u) \textbar{})") && !ContainsSubstring("\\input"));
+  CHECK_THAT(written("a.html"), ContainsSubstring("&#60;script&#62;&#34;a&#34; &#39;b&#39;") &&
+                                    !ContainsSubstring("<script") && !ContainsSubstring("\"a\""));
+  CHECK_THAT(written("a.md"), ContainsSubstring(R"(\<script>"a" 'b' \\input{x} \$y\$ 5% & \[z](u) \|)") &&
+                                  !ContainsSubstring(" <script"));
+  CHECK_THAT(written("a.tex"),
+             ContainsSubstring(R"(\textbackslash{}input\{x\} \$y\$ 5\% \& {}[z](u) \textbar{})") &&
+                 !ContainsSubstring("\\input"));
   CHECK_THAT(written("a.CSV"), ContainsSubstring("\n\"'=1+1") && !ContainsSubstring("\"="));
   const CsvTable sheet = read_csv(folder / "a.CSV", {{"row"}});
   CHECK(sheet.rows.at(0).cells == Cells{text, text, "100", text});
@@ -113,7 +131,8 @@ TEST_CASE("Names and captions stay text in every format") {
 }
 
 TEST_CASE("A table becomes LaTeX") {
-  CHECK(format_latex({"T", {"Model", "R@1"}, {{"*a--b", "1.5 ± 0.2"}, {"c"}}, {"A note."}}) == R"(\begin{table}
+  CHECK(format_latex({"T", {"Model", "R@1"}, {{"*a--b", "1.5 ± 0.2"}, {"c"}}, {"A note."}}) ==
+        R"(\begin{table}
   \centering
   \caption{T. A note.}
   \begin{tabular}{lr}
@@ -139,9 +158,12 @@ TEST_CASE("A metric's key gives its heading and scale") {
 
 TEST_CASE("Results that cannot be read are refused by name") {
   const test::TemporaryFolder folder;
-  const auto read = [&](const char* text) { return read_runs(std::vector{folder.write("results.json", text)}); };
+  const auto read = [&](const char* text) {
+    return read_runs(std::vector{folder.write("results.json", text)});
+  };
   CHECK_THROWS_WITH(read_runs(std::vector{folder.path()}), ContainsSubstring("has no results.json"));
-  CHECK_THROWS_WITH(read(R"({"rows": []})"), ContainsSubstring("results.json is not an experiment's results"));
+  CHECK_THROWS_WITH(read(R"({"rows": []})"),
+                    ContainsSubstring("results.json is not an experiment's results"));
   CHECK_THROWS_WITH(read(R"({"format_version": 2})"), ContainsSubstring("format version 2"));
   const auto runs = read(R"({"format_version": 1, "test_clips": [{"id": "a", "captions": ["x"]}],
                              "rows": [{"name": "R", "details": {"top_videos": [[1]]}}]})");

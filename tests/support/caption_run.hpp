@@ -32,8 +32,7 @@ struct TinyVnsGru {
 struct CaptionRun {
   TemporaryFolder data, out;
   ScopedVariable cache{"VTX_CACHE", out / "cache"};
-  std::vector<std::string> inputs{"--visual", fixture("towers/dinov2"), "--text",
-                                  fixture("towers/bert")};
+  std::vector<std::string> inputs{"--visual", fixture("towers/dinov2"), "--text", fixture("towers/bert")};
   Path model = out / "row/model";
 
   CaptionRun() { write_colour_dataset(data); }

@@ -33,11 +33,20 @@ class BigramCaptioner : public Captioner {
     logits().detach()[clip].copy_(counts.log());
   }
 
-  ClipStreams read(std::span<const Sample> /*samples*/, const TensorCache& /*cache*/) const override { return all_clips(); }
-  ClipStreams read(std::span<const Clip> /*clips*/, const TensorCache& /*cache*/, Problems& /*problems*/) const override { return all_clips(); }
+  ClipStreams read(std::span<const Sample> /*samples*/, const TensorCache& /*cache*/) const override {
+    return all_clips();
+  }
+  ClipStreams read(std::span<const Clip> /*clips*/, const TensorCache& /*cache*/,
+                   Problems& /*problems*/) const override {
+    return all_clips();
+  }
   CaptionNetwork& network() const override { return *network_; }
-  std::vector<std::int64_t> tokens_of(std::string_view caption) const override { return vocabulary_.encode(caption, rules.max_tokens); }
-  std::string text_of(std::span<const std::int64_t> tokens) const override { return vocabulary_.decode(tokens); }
+  std::vector<std::int64_t> tokens_of(std::string_view caption) const override {
+    return vocabulary_.encode(caption, rules.max_tokens);
+  }
+  std::string text_of(std::span<const std::int64_t> tokens) const override {
+    return vocabulary_.decode(tokens);
+  }
 
  private:
   struct Decoder : StepDecoder {
@@ -45,7 +54,8 @@ class BigramCaptioner : public Captioner {
 
     Decoder(at::Tensor table, at::Tensor numbers) : logits(std::move(table)), clips(std::move(numbers)) {}
     at::Tensor first_logits() override { return logits.index({clips, at::zeros_like(clips)}); }
-    at::Tensor next_logits(std::span<const std::int64_t> parents, std::span<const std::int64_t> tokens) override {
+    at::Tensor next_logits(std::span<const std::int64_t> parents,
+                           std::span<const std::int64_t> tokens) override {
       clips = clips.index_select(0, index_tensor(parents, clips));
       return logits.index({clips, index_tensor(tokens, clips)});
     }
@@ -54,12 +64,18 @@ class BigramCaptioner : public Captioner {
   struct Network : CaptionNetwork {
     at::Tensor logits;
 
-    Network(std::int64_t clips, std::int64_t words) : logits(register_parameter("logits", at::zeros({clips, words, words}))) {}
-    at::Tensor token_losses(const ClipStreams& clips, const Ragged& captions, KeyedDropout /*dropout*/) const override {
+    Network(std::int64_t clips, std::int64_t words)
+        : logits(register_parameter("logits", at::zeros({clips, words, words}))) {}
+    at::Tensor token_losses(const ClipStreams& clips, const Ragged& captions,
+                            KeyedDropout /*dropout*/) const override {
       const at::Tensor last = captions.rows.roll(1) * (captions.positions() > 0);
-      return at::cross_entropy_loss(logits.index({clips.streams[0].rows.index_select(0, captions.owners()), last}), captions.rows, {}, at::Reduction::None);
+      return at::cross_entropy_loss(
+          logits.index({clips.streams[0].rows.index_select(0, captions.owners()), last}), captions.rows, {},
+          at::Reduction::None);
     }
-    std::unique_ptr<StepDecoder> start(const ClipStreams& clips) const override { return std::make_unique<Decoder>(logits, clips.streams[0].rows); }
+    std::unique_ptr<StepDecoder> start(const ClipStreams& clips) const override {
+      return std::make_unique<Decoder>(logits, clips.streams[0].rows);
+    }
   };
 
   JsonObject save_parts(const Path& /*folder*/) const override { return {}; }

@@ -44,7 +44,9 @@ struct ColourRun {
   /// The text queries' ranks on the test split.
   Json evaluate(const Retriever& saved) const {
     Problems problems;
-    const Dataset dataset = load_dataset({.folder = data.path(), .needs_videos = !saved.parts().visual->origin.contains("imported")}, problems);
+    const Dataset dataset = load_dataset(
+        {.folder = data.path(), .needs_videos = !saved.parts().visual->origin.contains("imported")},
+        problems);
     const RetrievalRanks ranks =
         RetrievalSplit(saved, dataset[Split::test], TensorCache::none(), problems).ranks();
     return JsonArray(ranks.t2v.begin(), ranks.t2v.end());

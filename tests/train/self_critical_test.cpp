@@ -15,7 +15,8 @@ namespace {
 // It says "cat" twice as often as "dog".
 struct CatOrDog {
   test::BigramCaptioner captioner{{"cat", "dog"}, 1};
-  CaptionedClips set = CaptionedClips::of(captioner, std::vector<Sample>{{.captions = {"cat"}}}, captioner.all_clips());
+  CaptionedClips set =
+      CaptionedClips::of(captioner, std::vector<Sample>{{.captions = {"cat"}}}, captioner.all_clips());
 
   CatOrDog() { captioner.imitate(0, {"cat", "cat", "dog"}); }
 
@@ -33,7 +34,8 @@ double likes_dogs(std::size_t /*clip*/, std::string_view caption) { return capti
 
 }  // namespace
 
-TEST_CASE_METHOD(CatOrDog, "A self-critical step raises the probability of a sample that beats the baseline") {
+TEST_CASE_METHOD(CatOrDog,
+                 "A self-critical step raises the probability of a sample that beats the baseline") {
   const auto baseline = GENERATE(RewardBaseline::greedy, RewardBaseline::other_samples);
   // The expected reward p(dog) has the slope p(1 − p) = 2/9, and a sample has two tokens.
   const at::Tensor found = gradient(likes_dogs, {.samples = 1000, .baseline = baseline});
@@ -54,17 +56,22 @@ TEST_CASE_METHOD(CatOrDog, "A sample that is cut off at the length limit earns n
 }
 
 TEST_CASE("Self-critical training ends sentences in mid-phrase on plain CIDEr-D, and not on its reward") {
-  const CaptionLists references{{"man talks about cars", "man talks about food", "man talks about music", "man talks about sport",
-        "man talks about films", "man talks about money", "man talks"}, {"cats sleep"}};
+  const CaptionLists references{
+      {"man talks about cars", "man talks about food", "man talks about music", "man talks about sport",
+       "man talks about films", "man talks about money", "man talks"},
+      {"cats sleep"}};
   const auto trained_caption = [&](Reward reward) {
     const test::BigramCaptioner captioner(words_by_frequency(references[0]), 1);
     auto sloppy = references[0];
     sloppy.emplace_back("man talks about");
     captioner.imitate(0, sloppy);
-    const auto set = CaptionedClips::of(captioner, std::vector<Sample>{{.captions = references[0]}}, captioner.all_clips());
-    SelfCriticalTask task(captioner, set, std::move(reward), {.samples = 64}, 0, [] { return JsonObject{{"tie", 0}}; });
+    const auto set = CaptionedClips::of(captioner, std::vector<Sample>{{.captions = references[0]}},
+                                        captioner.all_clips());
+    SelfCriticalTask task(captioner, set, std::move(reward), {.samples = 64}, 0,
+                          [] { return JsonObject{{"tie", 0}}; });
     AdamW optimizer({{trainable_state_of(captioner.network()), 0.1}});
-    fit(captioner.network(), task, optimizer, {.epochs = 60, .schedule = exponential_decay(1, 1), .selection = select_by("tie")});
+    fit(captioner.network(), task, optimizer,
+        {.epochs = 60, .schedule = exponential_decay(1, 1), .selection = select_by("tie")});
     return captioner.caption(captioner.all_clips()).at(0);
   };
   const CiderReward plain(reference_ids(CaptionReferences(references)), {});

@@ -40,15 +40,20 @@ struct LoggedFit : Task {
     AdamW optimizer({{state_of(model), 0.1}});
     TrainingLog log(folder / "logs");
     fit(model, *this, optimizer,
-        {.epochs = 2, .schedule = warmup_cosine(0), .selection = select_by("loss"), .checkpoint = folder / "checkpoint",
-         .checkpoint_gap_s = 1000, .checkpoint_every = checkpoint_every},
+        {.epochs = 2,
+         .schedule = warmup_cosine(0),
+         .selection = select_by("loss"),
+         .checkpoint = folder / "checkpoint",
+         .checkpoint_gap_s = 1000,
+         .checkpoint_every = checkpoint_every},
         std::array<Callback*, 1>{&log});
   }
 
   JsonArray lines_without_times() const {
     JsonArray lines;
     std::ifstream file(folder / "logs/log.jsonl");
-    for (std::string line; std::getline(file, line);) lines.emplace_back(parse_json(line, "log")).as_object().erase("time_s");
+    for (std::string line; std::getline(file, line);)
+      lines.emplace_back(parse_json(line, "log")).as_object().erase("time_s");
     return lines;
   }
 
@@ -89,9 +94,9 @@ TEST_CASE("A signal takes effect once the update in progress is saved") {
   received = 0;
   stopped.signal = GENERATE(SIGINT, SIGTERM);
   stopped.fail_at = GENERATE(2, 3);
-  const boost::scope::scope_exit restore([&, old = std::signal(stopped.signal, [](int signal) { received = signal; })] {
-    std::signal(stopped.signal, old);
-  });
+  const boost::scope::scope_exit restore([&, old = std::signal(stopped.signal, [](int signal) {
+                                               received = signal;
+                                             })] { std::signal(stopped.signal, old); });
   CHECK_THROWS_WITH(stopped.train(), "training was interrupted");
   CHECK(int{received} == stopped.signal);
   resumed.train();

@@ -23,7 +23,8 @@ struct DatasetOptions {
   bool skip_damaged = false;
   /// False where features stand in for the videos. None is then checked, and a clip's path may be empty.
   bool needs_videos = true;
-  /// Keeps this split alone, and sets nothing aside for the others. A dataset that names no splits is all in it.
+  /// Keeps this split alone, and sets nothing aside for the others. A dataset that names no splits is all in
+  /// it.
   std::optional<Split> only = {};
 };
 

@@ -28,8 +28,8 @@ class Consensus {
 
   /// Each candidate's mean score against the others, among which a duplicate counts again. 0 if it is alone.
   std::vector<double> mutual_similarity(std::span<const std::string> candidates) const;
-  /// Each candidate's Σ weight · (score against that clip of the corpus). A weight may be negative. N-grams that few
-  /// captions have are discounted, so that a copy of one gains little from its own vote.
+  /// Each candidate's Σ weight · (score against that clip of the corpus). A weight may be negative. N-grams
+  /// that few captions have are discounted, so that a copy of one gains little from its own vote.
   std::vector<double> corpus_similarity(std::span<const std::string> candidates,
                                         std::span<const float> clip_weights) const;
 

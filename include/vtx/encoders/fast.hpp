@@ -6,8 +6,8 @@
 
 namespace vtx {
 
-/// A tower that runs as with `--fast`, whatever the command line says: `Towers<Fast<ViTB16>, MultilingualBert>`.
-/// It has no effect while the tower is being trained.
+/// A tower that runs as with `--fast`, whatever the command line says: `Towers<Fast<ViTB16>,
+/// MultilingualBert>`. It has no effect while the tower is being trained.
 template <class T>
   requires VisualTowerPolicy<T> || TextTowerPolicy<T>
 struct Fast : T {

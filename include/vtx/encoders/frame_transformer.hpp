@@ -7,9 +7,9 @@
 
 namespace vtx {
 
-/// h = e + Blocks(e + P): CLIP4Clip's seqTransf (Luo et al. 2021) and X-CLIP's temporal encoder, with the four
-/// blocks of their code rather than the three of X-CLIP's paper. Without CLIP's text tower to copy, the blocks
-/// start close to the identity, so that training sets out from mean pooling.
+/// h = e + Blocks(e + P): CLIP4Clip's seqTransf (Luo et al. 2021) and X-CLIP's temporal encoder, with the
+/// four blocks of their code rather than the three of X-CLIP's paper. Without CLIP's text tower to copy, the
+/// blocks start close to the identity, so that training sets out from mean pooling.
 class FrameTransformer : public TemporalEncoder {
  public:
   static constexpr std::string_view kind = "transformer";

@@ -42,7 +42,8 @@ struct Pretrained {
     if (const TowerShape found = tower->shape; found != shape) {
       throw Error(
           "{}: config.json gives width {}, {} layers and {} heads, but its type expects {}, {} and {}",
-          tower->source->repository().name(), found.width, found.layers, found.heads, shape.width, shape.layers, shape.heads);
+          tower->source->repository().name(), found.width, found.layers, found.heads, shape.width,
+          shape.layers, shape.heads);
     }
     return tower;
   }
@@ -100,7 +101,8 @@ struct Towers {
 };
 
 template <class T>
-concept TowerPair = RetrievalTower<typename T::Visual, VisualTower> && RetrievalTower<typename T::Text, TextTower>;
+concept TowerPair =
+    RetrievalTower<typename T::Visual, VisualTower> && RetrievalTower<typename T::Text, TextTower>;
 
 namespace clip {
 

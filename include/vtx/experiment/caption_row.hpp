@@ -45,7 +45,8 @@ struct CaptionPolicies {
       return {frame_sampling<typename Recipe::Frames>(), CaptionObjective::of<typename Recipe::Loss>(),
               [](const CaptionReferences& references) -> CaptionScorer {
                 return typename Recipe::Metrics(references);
-              }, CaptionStages::of<Recipe>()};
+              },
+              CaptionStages::of<Recipe>()};
     }
   }
 };
@@ -59,8 +60,8 @@ void require_varied_features(const at::Tensor& features);
 void require_word_network_settings(const JsonObject& settings);
 
 /// Trains the captioner's network, and then runs the recipe's later stages. `options` needs the epochs, the
-/// clipping and the schedule; its selection is comprehensive by default. Rows with equal settings and inputs share
-/// the teacher phase. Returns the row's details, with a warning if training collapsed.
+/// clipping and the schedule; its selection is comprehensive by default. Rows with equal settings and inputs
+/// share the teacher phase. Returns the row's details, with a warning if training collapsed.
 JsonObject fit_captioner(const RowContext& context, Captioner& captioner, const CaptionedClips& train,
                          const ClipStreams& validation, const CaptionPolicies& policies, Optimizer& optimizer,
                          TrainOptions options);
@@ -71,9 +72,9 @@ RowResult score_captioner(const Captioner& captioner, const ClipStreams& clips,
                           std::span<const Sample> samples, const CaptionScorer& scorer, int examples = 0,
                           JsonObject details = {});
 
-/// Adds what puts a `result` of score_captioner on the test split in proportion. "copied_share" is the share of its
-/// captions that equal a training caption. If every clip has two references, "human_cider_d" scores one against the rest,
-/// and "held_out_cider_d" the model against the same rest.
+/// Adds what puts a `result` of score_captioner on the test split in proportion. "copied_share" is the share
+/// of its captions that equal a training caption. If every clip has two references, "human_cider_d" scores
+/// one against the rest, and "held_out_cider_d" the model against the same rest.
 void add_caption_comparisons(RowResult& result, const Dataset& dataset);
 
 }  // namespace vtx

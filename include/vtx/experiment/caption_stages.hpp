@@ -19,8 +19,9 @@ struct SelfCritical {
 };
 
 template <class T>
-concept ReinforcementPolicy = CaptionReward<typename T::Reward> &&
-                              requires { { T::options } -> std::convertible_to<SelfCriticalOptions>; };
+concept ReinforcementPolicy = CaptionReward<typename T::Reward> && requires {
+  { T::options } -> std::convertible_to<SelfCriticalOptions>;
+};
 static_assert(ReinforcementPolicy<SelfCritical<>>);
 
 /// A recipe's `Choice` of one caption among many. --set changes the options, as in consensus_samples.
@@ -30,7 +31,9 @@ struct ByConsensus {
 };
 
 template <class T>
-concept ChoicePolicy = requires { { T::options } -> std::convertible_to<ConsensusOptions>; };
+concept ChoicePolicy = requires {
+  { T::options } -> std::convertible_to<ConsensusOptions>;
+};
 static_assert(ChoicePolicy<ByConsensus<>>);
 
 /// Those two policies as values. A recipe may lack either.
@@ -45,7 +48,8 @@ class CaptionStages {
       stages.reward_name_ = RewardType::name;
       stages.make_reward_ = [](const CaptionLists& references) -> Reward { return RewardType(references); };
     } else if constexpr (requires { typename Recipe::Reinforcement; }) {
-      static_assert(false, "Reinforcement wraps a reward, as in `using Reinforcement = SelfCritical<CiderDReward>`");
+      static_assert(false,
+                    "Reinforcement wraps a reward, as in `using Reinforcement = SelfCritical<CiderDReward>`");
     }
     if constexpr (requires { requires ChoicePolicy<typename Recipe::Choice>; }) {
       stages.consensus_ = Recipe::Choice::options;
@@ -62,8 +66,8 @@ class CaptionStages {
   /// Throws a UsageError for a setting that is out of range.
   void check(const JsonObject& settings) const;
 
-  /// Runs them on a trained captioner, and adds to the row's `details`. `validate` scores the captioner as it is.
-  /// Rows that arrive with the same weights, clips and settings train once.
+  /// Runs them on a trained captioner, and adds to the row's `details`. `validate` scores the captioner as it
+  /// is. Rows that arrive with the same weights, clips and settings train once.
   void run(const RowContext& context, Captioner& captioner, const CaptionedClips& train, double dropout,
            const std::function<JsonObject()>& validate, JsonObject& details) const;
 
@@ -84,7 +88,8 @@ bool latest_unless_collapsed(std::span<const EpochRecord> history, int best);
 SharedPhase shared_caption_phase(const RowContext& context, const Captioner& captioner,
                                  const CaptionedClips& train, const std::string& settings, int epochs);
 
-/// Adds a warning to `details` if the `training` that fit_row described ended far below the epoch that it kept.
+/// Adds a warning to `details` if the `training` that fit_row described ended far below the epoch that it
+/// kept.
 void report_caption_collapse(const JsonObject& training, JsonObject& details);
 void add_row_warning(JsonObject& details, const std::string& warning);
 

@@ -27,7 +27,8 @@ struct MsvdIdRecipe {
                                             .learning_rate = 1e-4,
                                             .tower_learning_rate = 1e-7,
                                             .decay_rule = DecayRule::all_but_biases,
-                                            .unmasked = true, .repeats_are_negatives = true};
+                                            .unmasked = true,
+                                            .repeats_are_negatives = true};
 
   /// The paper's settings nudge a space that CLIP has learned. Other towers must learn one, from few clips.
   static constexpr RetrievalOptions projected_options{.freeze = Freeze::both,
@@ -39,7 +40,14 @@ struct MsvdIdRecipe {
                                                       .projection_width = 256};
 
   /// The paper's best row, which is in all three tables: ViT-B/16, pretrained, with no temporal encoder.
-  static constexpr Published best{.t2v_r1 = 32.3, .t2v_r5 = 63.3, .t2v_r10 = 74.9, .t2v_mean_rank = 17.5, .v2t_r1 = 44.9, .v2t_r5 = 77.6, .v2t_r10 = 88.8, .v2t_mean_rank = 6.4};
+  static constexpr Published best{.t2v_r1 = 32.3,
+                                  .t2v_r5 = 63.3,
+                                  .t2v_r10 = 74.9,
+                                  .t2v_mean_rank = 17.5,
+                                  .v2t_r1 = 44.9,
+                                  .v2t_r5 = 77.6,
+                                  .v2t_r10 = 88.8,
+                                  .v2t_mean_rank = 6.4};
 
   static constexpr std::string_view departures =
       "Unlike the paper's code, vtx keeps the towers' weights and moments in fp32, which changes what "

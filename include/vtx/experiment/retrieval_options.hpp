@@ -37,7 +37,7 @@ struct RetrievalOptions {
   double dropout = 0;                   ///< on tower features before a projection
   std::int64_t projection_width = 512;  ///< for towers that share no space
   int max_words = 32;
-  bool unmasked = false;  ///< X-CLIP's score reads padding too, as in its authors' code
+  bool unmasked = false;               ///< X-CLIP's score reads padding too, as in its authors' code
   bool repeats_are_negatives = false;  ///< as in RetrievalObjective
   double activation_gib = MemoryPlan().activation_gib;
   bool checkpoint_blocks = MemoryPlan().checkpoint_blocks;

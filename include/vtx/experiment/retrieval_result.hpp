@@ -16,7 +16,8 @@ RowResult retrieval_result(const xt::xtensor<float, 2>& scores, std::span<const 
                            int examples = 0, JsonObject details = {});
 
 /// For rescoring, which gives each direction a matrix of its own. Both are [captions, clips].
-RowResult retrieval_result(const xt::xtensor<float, 2>& t2v_scores, const xt::xtensor<float, 2>& v2t_scores, std::span<const Sample> samples,
+RowResult retrieval_result(const xt::xtensor<float, 2>& t2v_scores, const xt::xtensor<float, 2>& v2t_scores,
+                           std::span<const Sample> samples,
                            JsonObject (*metrics)(const RetrievalRanks&) = StandardRetrievalMetrics::evaluate,
                            int examples = 0, JsonObject details = {});
 

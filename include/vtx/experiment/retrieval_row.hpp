@@ -62,7 +62,8 @@ template <class Score>
 struct UnmaskedForm : std::type_identity<Score> {};
 template <MultiGrainedOptions Terms>
 struct UnmaskedForm<MultiGrainedWith<Terms>>
-    : std::type_identity<MultiGrainedWith<MultiGrainedOptions{Terms.sentence_clip, Terms.word_clip, Terms.sentence_frame, Terms.word_frame, false}>> {};
+    : std::type_identity<MultiGrainedWith<MultiGrainedOptions{
+          Terms.sentence_clip, Terms.word_clip, Terms.sentence_frame, Terms.word_frame, false}>> {};
 
 }  // namespace detail
 
@@ -92,17 +93,19 @@ struct RowBuilder<Retriever> {
     } else {
       using Model = Recipe::Model;
       using Score = Recipe::Loss::Score;
-      RetrievalRecipe values{.visual = RowTower<VisualTower>::of<typename Model::Towers::Visual>(),
-                             .text = RowTower<TextTower>::of<typename Model::Towers::Text>(),
-                             .frames = frame_sampling<typename Recipe::Frames>(),
-                             .temporal = PartFactory<TemporalEncoder>::of<typename Model::Temporal>(),
-                             .similarity = PartFactory<Similarity>::of<Score>(),
-.unmasked_similarity = PartFactory<Similarity>::of<typename detail::UnmaskedForm<Score>::type>(),
-                             .objective = {Batches::epoch, Recipe::Loss::loss},
-                             .metrics = Recipe::Metrics::evaluate,
-                             .rescoring = {Rescore::name, Rescore::transductive, Rescore::rescore}};
+      RetrievalRecipe values{
+          .visual = RowTower<VisualTower>::of<typename Model::Towers::Visual>(),
+          .text = RowTower<TextTower>::of<typename Model::Towers::Text>(),
+          .frames = frame_sampling<typename Recipe::Frames>(),
+          .temporal = PartFactory<TemporalEncoder>::of<typename Model::Temporal>(),
+          .similarity = PartFactory<Similarity>::of<Score>(),
+          .unmasked_similarity = PartFactory<Similarity>::of<typename detail::UnmaskedForm<Score>::type>(),
+          .objective = {Batches::epoch, Recipe::Loss::loss},
+          .metrics = Recipe::Metrics::evaluate,
+          .rescoring = {Rescore::name, Rescore::transductive, Rescore::rescore}};
       if constexpr (requires { Recipe::options; }) values.options = Recipe::options;
-      if constexpr (requires { Recipe::projected_options; }) values.projected_options = Recipe::projected_options;
+      if constexpr (requires { Recipe::projected_options; })
+        values.projected_options = Recipe::projected_options;
       if constexpr (requires { Recipe::zero_shot; }) values.zero_shot = Recipe::zero_shot;
       if constexpr (requires { Recipe::departures; }) values.departures = Recipe::departures;
       return retrieval_row(std::move(name), std::move(values));

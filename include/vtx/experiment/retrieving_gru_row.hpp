@@ -40,13 +40,18 @@ struct RowBuilder<RetrievingGruCaptioner> {
   template <class Recipe>
   static Row build(std::string name) {
     using Model = Recipe::Model;
-    if constexpr (!FusedTowers<typename Model::Visual, VisualTower> || !TextTowerPolicy<typename Model::Text>) {
-      static_assert(false, "RetrievingGru takes visual towers and then any text tower, as in RetrievingGru<Fused<ViTB16, DinoV2Small>>");
+    if constexpr (!FusedTowers<typename Model::Visual, VisualTower> ||
+                  !TextTowerPolicy<typename Model::Text>) {
+      static_assert(false,
+                    "RetrievingGru takes visual towers and then any text tower, as in "
+                    "RetrievingGru<Fused<ViTB16, DinoV2Small>>");
     } else {
-    RetrievingGruOptions defaults;
-    if constexpr (requires { Recipe::options; }) defaults = Recipe::options;
-    return retrieving_gru_row(std::move(name), {members_of<VisualTower>(typename Model::Visual()), {Model::Text::checkpoint, Model::Text::load}},
-                              CaptionPolicies::of<Recipe>(), defaults);
+      RetrievingGruOptions defaults;
+      if constexpr (requires { Recipe::options; }) defaults = Recipe::options;
+      return retrieving_gru_row(
+          std::move(name),
+          {members_of<VisualTower>(typename Model::Visual()), {Model::Text::checkpoint, Model::Text::load}},
+          CaptionPolicies::of<Recipe>(), defaults);
     }
   }
 };

@@ -39,7 +39,7 @@ struct RowContext {
   Path init = {};                             ///< from --init: a saved model to start from
   std::vector<Path> other_data_folders = {};  ///< from --train and --test
   std::int64_t checkpoint_every = 0;          ///< updates; 0 leaves it to the clock
-  JsonObject assigned = {};  ///< those of `settings` that the user chose
+  JsonObject assigned = {};                   ///< those of `settings` that the user chose
 };
 
 /// Roughly how long one run of a row takes.
@@ -69,10 +69,10 @@ struct Row {
   /// "departures" beside published figures. A sweep needs what `record_validation` adds.
   std::function<RowResult(const RowContext&)> run;
   Published paper = {};
-  bool takes_sources = false;  ///< whether it reads RowContext::sources
+  bool takes_sources = false;   ///< whether it reads RowContext::sources
   bool takes_features = false;  ///< whether it reads their `visual_features`, though no others
-  bool takes_init = false;     ///< whether it reads RowContext::init
-  bool uses_seed = true;       ///< if not, it runs once whatever --seeds says
+  bool takes_init = false;      ///< whether it reads RowContext::init
+  bool uses_seed = true;        ///< if not, it runs once whatever --seeds says
   /// Optional and quick. It is called after `check`.
   std::function<TimeEstimate(const RowContext&)> estimate = {};
 

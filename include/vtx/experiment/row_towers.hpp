@@ -2,9 +2,9 @@
 
 #include <concepts>
 #include <memory>
-#include <type_traits>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include <vtx/encoders/towers.hpp>
@@ -56,7 +56,8 @@ struct RowTower {
     };
     const auto load_own = [&](const Repository& architecture, Runtime runtime) {
       const Repository vocabulary{std::string(T::vocabulary)};
-      return T::Architecture::load(TowerSource::untrained(architecture, stream(context), vocabulary), runtime);
+      return T::Architecture::load(TowerSource::untrained(architecture, stream(context), vocabulary),
+                                   runtime);
     };
     return load_row_tower(role, chosen(context), load_any, T::Architecture::checkpoint, load_own,
                           context.runtime);

@@ -14,8 +14,8 @@ inline constexpr std::size_t max_sweep_points = 1000;
 /// Throws a UsageError unless each assignment is `KEY=VALUE` with a key that one of `settings` has.
 void require_known_settings(std::span<const std::string> assignments, std::span<const JsonObject> settings);
 
-/// What the assignments change in `settings`: one object for each combination of the values that they list, as
-/// in `KEY=1,2`. The first key varies slowest, and a key's last assignment holds.
+/// What the assignments change in `settings`: one object for each combination of the values that they list,
+/// as in `KEY=1,2`. The first key varies slowest, and a key's last assignment holds.
 std::vector<JsonObject> sweep_points(std::span<const std::string> assignments, const JsonObject& settings);
 
 /// A row's options struct. A value of the wrong type is a UsageError.

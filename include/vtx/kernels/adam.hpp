@@ -13,9 +13,9 @@ struct AdamStep {
   double gradient_scale, beta1, beta2, keep, rate, root_scale, epsilon;
 };
 
-/// In one pass over memory. The gradient may be sparse by rows, as an embedding table's is, and then acts exactly
-/// as its dense form. `moving`, bool [rows] or undefined, must be true wherever a row of m or u is not zero, and
-/// is kept so; the moments of the other rows are not read.
+/// In one pass over memory. The gradient may be sparse by rows, as an embedding table's is, and then acts
+/// exactly as its dense form. `moving`, bool [rows] or undefined, must be true wherever a row of m or u is
+/// not zero, and is kept so; the moments of the other rows are not read.
 void adam_update(const at::Tensor& parameter, const at::Tensor& gradient, const at::Tensor& mean,
                  const at::Tensor& square, const AdamStep& step, const at::Tensor& moving = {});
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// The large products of training, as blocks of Panels that fit the second-level cache. Nothing is generated for
-// a shape, since packed captions make every batch another, and no sum's order depends on the number of threads.
+// The large products of training, as blocks of Panels that fit the second-level cache. Nothing is generated
+// for a shape, since packed captions make every batch another, and no sum's order depends on the number of
+// threads.
 #ifdef VTX_WITH_KERNELS
 
 #include <algorithm>
@@ -40,7 +41,8 @@ Panels<T> transposed_panels(std::int64_t depth, std::int64_t columns, RowView<Va
     const std::int64_t count = std::min(step, depth - i);
     for (std::int64_t column = 0; column < columns; column += together) {
       const auto row = [&](std::int64_t k) {
-        return hn::LoadN(bits, reinterpret_cast<const Bits*>(rows[std::min(column + k, columns - 1)] + i), count);
+        return hn::LoadN(bits, reinterpret_cast<const Bits*>(rows[std::min(column + k, columns - 1)] + i),
+                         count);
       };
       hn::StoreInterleaved4(row(0), row(1), row(2), row(3), bits, woven.data());
       for (std::int64_t k = 0; k < count; ++k)
@@ -58,14 +60,16 @@ class Blocked {
 
   template <class Value>
   static Blocked of(std::int64_t depth, std::int64_t columns, RowView<Value> rows) {
-    return {depth, columns, [&](std::int64_t row, std::int64_t column, std::int64_t height, std::int64_t width) {
+    return {depth, columns,
+            [&](std::int64_t row, std::int64_t column, std::int64_t height, std::int64_t width) {
               return Panels<T>(height, width, rows.from(row, column));
             }};
   }
 
   template <class Value>
   static Blocked of_transpose(std::int64_t depth, std::int64_t columns, RowView<Value> rows) {
-    return {depth, columns, [&](std::int64_t row, std::int64_t column, std::int64_t height, std::int64_t width) {
+    return {depth, columns,
+            [&](std::int64_t row, std::int64_t column, std::int64_t height, std::int64_t width) {
               return transposed_panels<T>(height, width, rows.from(column, row));
             }};
   }
@@ -77,11 +81,13 @@ class Blocked {
     const std::int64_t height = round_up(divide_up(rows, divide_up(rows, block_rows)), panel_rows);
     share_out(divide_up(rows, height) * across_, [&](std::int64_t task) {
       const std::int64_t top = task / across_ * height, count = std::min(height, rows - top);
-      const std::int64_t start = task % across_ * block_width, width = std::min(block_width, columns_ - start);
+      const std::int64_t start = task % across_ * block_width,
+                         width = std::min(block_width, columns_ - start);
       HWY_ALIGN std::array<float, block_rows * block_width> sums;
       for (std::int64_t piece = 0; piece < down_; ++piece) {
         block(piece, task % across_)
-            .multiply(left.from(top, piece * piece_depth_).left(), count, {sums.data(), block_width, piece > 0});
+            .multiply(left.from(top, piece * piece_depth_).left(), count,
+                      {sums.data(), block_width, piece > 0});
       }
       const Finish own = finish;  // a copy, which the stores below cannot alias
       for (std::int64_t row = 0; row < count; ++row) {
@@ -116,18 +122,21 @@ class Blocked {
         blocks_(down_ * across_) {
     share_out(std::ssize(blocks_), [&](std::int64_t i) {
       const std::int64_t row = i / across_ * piece_depth_, column = i % across_ * block_width;
-      blocks_[i] = pack(row, column, std::min(piece_depth_, depth - row), std::min(block_width, columns - column));
+      blocks_[i] =
+          pack(row, column, std::min(piece_depth_, depth - row), std::min(block_width, columns - column));
     });
   }
 
-  const Panels<T>& block(std::int64_t piece, std::int64_t column) const { return blocks_[piece * across_ + column]; }
+  const Panels<T>& block(std::int64_t piece, std::int64_t column) const {
+    return blocks_[piece * across_ + column];
+  }
 
   std::int64_t columns_ = 0, across_ = 0, piece_depth_ = 0, down_ = 0;
   std::vector<Panels<T>> blocks_;
 };
 
-/// fp32 [width]: the total of what `add(row, sums)` adds to `sums` for every row, on all threads and in an order
-/// that does not depend on their number.
+/// fp32 [width]: the total of what `add(row, sums)` adds to `sums` for every row, on all threads and in an
+/// order that does not depend on their number.
 template <class Add>
 at::Tensor sum_over_rows(std::int64_t rows, std::int64_t width, const Add& add) {
   constexpr std::int64_t together = 64;
@@ -136,7 +145,8 @@ at::Tensor sum_over_rows(std::int64_t rows, std::int64_t width, const Add& add) 
     float* sums = data<float>(partial) + part * width;
     std::fill_n(sums, width, 0.0F);
     const Add own = add;
-    for (std::int64_t row = part * together; row < std::min(rows, (part + 1) * together); ++row) own(row, sums);
+    for (std::int64_t row = part * together; row < std::min(rows, (part + 1) * together); ++row)
+      own(row, sums);
   });
   return partial.sum(0);
 }

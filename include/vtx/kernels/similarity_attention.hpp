@@ -23,7 +23,8 @@ using PerClip = std::array<Floats, block_vectors>;
 struct Series {
   const float* first;
   std::int64_t count, stride;
-  const float* penalties = nullptr;  ///< [count, block_clips]: 0, or far below 0 where a clip has no such frame
+  const float* penalties =
+      nullptr;  ///< [count, block_clips]: 0, or far below 0 where a clip has no such frame
 
   HWY_INLINE Floats at(std::int64_t i, std::int64_t vector) const {
     return load(first + i * stride + vector * lanes);
@@ -43,11 +44,12 @@ class Attention {
     const std::int64_t size = matrix.size(0);
     TORCH_CHECK(longest <= size, "a sequence of ", longest, " exceeds the limit of ", size);
     depth_ = round_up(size, group);
-    strips_ = at::constant_pad_nd(matrix.sub(at::eye(size)), {0, depth_ - size, 0, round_up(size, strip) - size})
-                  .view({-1, strip, depth_ / group, group})
-                  .transpose(1, 2)
-                  .to(group == 1 ? at::kFloat : at::kBFloat16)
-                  .contiguous();
+    strips_ =
+        at::constant_pad_nd(matrix.sub(at::eye(size)), {0, depth_ - size, 0, round_up(size, strip) - size})
+            .view({-1, strip, depth_ / group, group})
+            .transpose(1, 2)
+            .to(group == 1 ? at::kFloat : at::kBFloat16)
+            .contiguous();
     entries_ = data<T>(strips_);
   }
 
@@ -93,9 +95,11 @@ class Attention {
     if constexpr (group == 1) {
       return even;
     } else {
-      const auto rounded = [](Floats values) { return hn::Add(hn::BitCast(words, values), hn::Set(words, 0x8000)); };
-      return hn::BitCast(elements,
-                         hn::OrAnd(hn::ShiftRight<16>(rounded(even)), rounded(odd), hn::Set(words, 0xffff0000)));
+      const auto rounded = [](Floats values) {
+        return hn::Add(hn::BitCast(words, values), hn::Set(words, 0x8000));
+      };
+      return hn::BitCast(
+          elements, hn::OrAnd(hn::ShiftRight<16>(rounded(even)), rounded(odd), hn::Set(words, 0xffff0000)));
     }
   }
 
@@ -103,7 +107,8 @@ class Attention {
     std::array<Floats, strip * block_vectors> sums, spare;  // `spare` as in Panels
     sums.fill(hn::Zero(floats));
     spare = sums;
-    for (const T* end = x + count * block_clips; x < end; x += group * block_clips, entries += group * strip) {
+    for (const T* end = x + count * block_clips; x < end;
+         x += group * block_clips, entries += group * strip) {
       HWY_UNROLL(12)
       for (std::int64_t k = 0; k < strip * block_vectors; ++k) {
         std::uint32_t bits = 0;
@@ -123,8 +128,8 @@ class Attention {
     return sums;
   }
 
-  // exp(gap/temperature) for gap ≤ 0. Rounding the vectors to bf16 moves it by some per cent, so that precision
-  // makes do with a cubic, which is within 0.1%.
+  // exp(gap/temperature) for gap ≤ 0. Rounding the vectors to bf16 moves it by some per cent, so that
+  // precision makes do with a cubic, which is within 0.1%.
   HWY_INLINE Floats share_of(Floats gap) const {
     if constexpr (group == 1) {
       return exp_of_negative(hn::Mul(gap, hn::Set(floats, sharpness_)));
@@ -169,7 +174,8 @@ class AttentionGradient {
       for (std::int64_t i = 0; i < x.count; ++i) {
         const Floats share = load(&shares_[i * lanes]);
         Floats mixed = hn::Neg(attended), direct = hn::Zero(floats);
-        const float *row = matrix_ + i * size_, *column = matrix_ + i, *values = values_.data(), *shares = shares_.data();
+        const float *row = matrix_ + i * size_, *column = matrix_ + i, *values = values_.data(),
+                    *shares = shares_.data();
         float* sum = &sums_[i * size_ * lanes];
         for (std::int64_t j = 0, count = x.count, size = size_; j < count; ++j, sum += lanes) {
           const Floats value = load(values + j * lanes);
@@ -202,7 +208,8 @@ class AttentionGradient {
       store(x.at(i, v), &values_[i * lanes]);
     }
     const Floats factor = hn::Div(scale, sum);
-    for (std::int64_t i = 0; i < x.count; ++i) store(hn::Mul(load(&shares_[i * lanes]), factor), &shares_[i * lanes]);
+    for (std::int64_t i = 0; i < x.count; ++i)
+      store(hn::Mul(load(&shares_[i * lanes]), factor), &shares_[i * lanes]);
   }
 
   std::int64_t size_;

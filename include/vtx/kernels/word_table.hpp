@@ -29,7 +29,8 @@ class WordTable {
 
   /// Each row's −ln softmax(logits)[target], fp32 [rows]. The tuned form never stores the logits: it finds
   /// the loss and its gradient in one pass over the words.
-  at::Tensor cross_entropy(const at::Tensor& queries, const at::Tensor& targets, const WordBias& bias = {}) const;
+  at::Tensor cross_entropy(const at::Tensor& queries, const at::Tensor& targets,
+                           const WordBias& bias = {}) const;
 
   struct Packed;
 
@@ -41,7 +42,7 @@ class WordTable {
 
 namespace plain {
 at::Tensor word_cross_entropy(const at::Tensor& queries, const at::Tensor& vectors, const at::Tensor& targets,
-at::ScalarType dtype, const WordBias& bias = {});
+                              at::ScalarType dtype, const WordBias& bias = {});
 }  // namespace plain
 
 }  // namespace vtx::kernels

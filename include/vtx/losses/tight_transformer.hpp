@@ -7,10 +7,11 @@
 
 namespace vtx {
 
-/// CLIP4Clip's tightTransf (Luo et al. 2021). A transformer reads each pair as [sentence, frames…], and a norm
-/// and two layers turn its first output into a logit. As in the authors' code, there are no type embeddings.
-/// In training a tenth of the input is dropped, by a mask that depends on the pair's two keys alone. A large
-/// batch is recomputed in pieces for its gradient, so memory does not grow with the number of pairs.
+/// CLIP4Clip's tightTransf (Luo et al. 2021). A transformer reads each pair as [sentence, frames…], and a
+/// norm and two layers turn its first output into a logit. As in the authors' code, there are no type
+/// embeddings. In training a tenth of the input is dropped, by a mask that depends on the pair's two keys
+/// alone. A large batch is recomputed in pieces for its gradient, so memory does not grow with the number of
+/// pairs.
 class TightTransformer : public Similarity {
  public:
   static constexpr std::string_view kind = "tight-transformer";
@@ -30,7 +31,8 @@ class TightTransformer : public Similarity {
   }
 
  private:
-  at::Tensor pair_logits(const at::Tensor& sentences, const Ragged& frames, at::ScalarType dtype, PairKeys keys) const;
+  at::Tensor pair_logits(const at::Tensor& sentences, const Ragged& frames, at::ScalarType dtype,
+                         PairKeys keys) const;
 
   std::shared_ptr<HeadTransformer> encoder_;
   std::shared_ptr<LayerNorm> norm_;

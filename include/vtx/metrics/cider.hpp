@@ -27,8 +27,8 @@ class CiderReward {
     std::optional<WordId> end_id = {};
     /// By default they are counted from the references, with `end_id`.
     std::optional<DocumentFrequencies> frequencies = {};
-    /// An n-gram that n of an item's references have counts (n − discount)/n times. For references that only stand in
-    /// for the true ones, of which a single one is weak evidence.
+    /// An n-gram that n of an item's references have counts (n − discount)/n times. For references that only
+    /// stand in for the true ones, of which a single one is weak evidence.
     double discount = 0;
   };
 

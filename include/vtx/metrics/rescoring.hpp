@@ -25,9 +25,9 @@ struct RescoringInputs {
 
 enum class Direction { text_to_video, video_to_text };
 
-/// Changes scores before they are ranked, to counter hubs: candidates that are close to every query. `rescore`
-/// keeps the matrix's shape in both directions. It is `transductive` if a query's result depends on the other
-/// queries, which a live search does not have; its `name` must then say so. Stateless.
+/// Changes scores before they are ranked, to counter hubs: candidates that are close to every query.
+/// `rescore` keeps the matrix's shape in both directions. It is `transductive` if a query's result depends on
+/// the other queries, which a live search does not have; its `name` must then say so. Stateless.
 template <class T>
 concept Rescoring = requires(ScoreMatrix scores, Direction direction, const RescoringInputs& inputs) {
   { T::name } -> std::convertible_to<std::string_view>;

@@ -33,12 +33,13 @@ class RetrievingGruCaptioner : public Captioner {
  public:
   static constexpr std::string_view architecture = "retrieving-gru";
 
-  RetrievingGruCaptioner(RetrievingGruParts parts, CaptionCorpus captions, at::ScalarType dtype, Random random);
+  RetrievingGruCaptioner(RetrievingGruParts parts, CaptionCorpus captions, at::ScalarType dtype,
+                         Random random);
   static std::shared_ptr<RetrievingGruCaptioner> load(const Json& description, CaptionCorpus captions,
                                                       const Path& folder, Runtime runtime);
 
-  /// Takes the features of the language's corpus, and returns those clips as the network is to learn from them:
-  /// each retrieves from the others alone.
+  /// Takes the features of the language's corpus, and returns those clips as the network is to learn from
+  /// them: each retrieves from the others alone.
   ClipStreams memorise(const at::Tensor& features, double ridge);
   ClipStreams streams_of(const at::Tensor& features) const;
 

@@ -24,8 +24,8 @@ struct UpdateStep {
   double gradient_scale;  ///< from clipping; the parameter's own gradient is unscaled
 };
 
-/// Updates parameters from their gradients, which may be sparse. All it remembers is in `state()`, so that a run
-/// resumes exactly.
+/// Updates parameters from their gradients, which may be sparse. All it remembers is in `state()`, so that a
+/// run resumes exactly.
 class Optimizer {
  public:
   explicit Optimizer(std::vector<ParameterGroup> groups) : groups_(std::move(groups)) {}
@@ -35,7 +35,8 @@ class Optimizer {
   /// stay.
   void update(std::int64_t step, double rate_factor);
   void clear_gradients();
-  /// Returns the gradients' global norm. The next update scales them down to at most `max_norm` as it reads them.
+  /// Returns the gradients' global norm. The next update scales them down to at most `max_norm` as it reads
+  /// them.
   double clip_gradients(double max_norm);
 
   const TensorMap& state() const { return state_; }
@@ -47,7 +48,8 @@ class Optimizer {
     return state_.at(slot + "/" + name);
   }
 
-  virtual void update_parameter(const std::string& name, const at::Tensor& parameter, const UpdateStep& step) = 0;
+  virtual void update_parameter(const std::string& name, const at::Tensor& parameter,
+                                const UpdateStep& step) = 0;
 
  private:
   std::vector<ParameterGroup> groups_;
@@ -69,7 +71,8 @@ class AdamW : public Optimizer {
   AdamW(std::vector<ParameterGroup> groups, AdamOptions options, bool corrects_bias);
 
  private:
-  void update_parameter(const std::string& name, const at::Tensor& parameter, const UpdateStep& step) override;
+  void update_parameter(const std::string& name, const at::Tensor& parameter,
+                        const UpdateStep& step) override;
   at::Tensor moving_rows(const std::string& name, bool sparse);
 
   // Which rows of a table have moments. It is derived from `mean`, and derived again once that is restored.
@@ -85,7 +88,8 @@ class AdamW : public Optimizer {
 /// The Adam of BERT's and CLIP4Clip's code: AdamW without bias correction, θ ← θ − η·(m/(√u + ε) + decay·θ).
 class BertAdam : public AdamW {
  public:
-  explicit BertAdam(std::vector<ParameterGroup> groups, AdamOptions options = {.beta2 = 0.98, .epsilon = 1e-6})
+  explicit BertAdam(std::vector<ParameterGroup> groups,
+                    AdamOptions options = {.beta2 = 0.98, .epsilon = 1e-6})
       : AdamW(std::move(groups), options, /*corrects_bias=*/false) {}
 };
 

@@ -13,8 +13,8 @@ namespace vtx {
 
 struct Curve {
   std::string label;
-  std::size_t style = 0;  ///< each number has its own colour and dashes
-  std::vector<double> x = {}, y = {};  ///< of equal length, finite
+  std::size_t style = 0;                   ///< each number has its own colour and dashes
+  std::vector<double> x = {}, y = {};      ///< of equal length, finite
   std::optional<std::size_t> marked = {};  ///< a point to draw as a dot
 };
 

@@ -27,9 +27,9 @@ struct RowResult {
 /// results.json, its report and its rows' folders move into `out`/earlier-1, -2, …; other files stay.
 Path claim_output_folder(const std::optional<Path>& out, std::string_view experiment);
 
-/// Writes `folder`/results.json, in which models inside `folder` have relative paths, and the report beside it,
-/// and prints the table and the rows' examples. `test` are the clips that the rows' ranks and captions refer to.
-/// With `json`, stdout gets {"rows": [{"name", "model", "metrics"}]} and the table goes to stderr.
+/// Writes `folder`/results.json, in which models inside `folder` have relative paths, and the report beside
+/// it, and prints the table and the rows' examples. `test` are the clips that the rows' ranks and captions
+/// refer to. With `json`, stdout gets {"rows": [{"name", "model", "metrics"}]} and the table goes to stderr.
 void publish_results(const Path& folder, const Table& table, std::span<const RowResult> rows,
                      JsonObject run_details, bool json, std::span<const Sample> test = {});
 

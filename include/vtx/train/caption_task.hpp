@@ -22,8 +22,10 @@ struct CaptionedClips {
   static CaptionedClips of(const Captioner& captioner, std::span<const Sample> samples, ClipStreams clips);
   void append(const CaptionedClips& other_language);
 
-  /// Each pair's token losses [tokens, 1] under teacher forcing, with dropout keyed by `random` and the caption.
-  Ragged token_losses(const CaptionNetwork& network, std::span<const Pair> pairs, double dropout, Random random) const;
+  /// Each pair's token losses [tokens, 1] under teacher forcing, with dropout keyed by `random` and the
+  /// caption.
+  Ragged token_losses(const CaptionNetwork& network, std::span<const Pair> pairs, double dropout,
+                      Random random) const;
 };
 
 /// The policies of caption training, as values.

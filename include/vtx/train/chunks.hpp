@@ -11,19 +11,20 @@
 
 namespace vtx {
 
-/// Takes one batch through the towers a chunk at a time. A chunk whose activations no longer fit the plan keeps
-/// only its features, and runs again when their gradients arrive (Gao et al. 2021). Memory therefore does not grow
-/// with the batch, and every pair keeps all its negatives. Both ways give the same bits.
+/// Takes one batch through the towers a chunk at a time. A chunk whose activations no longer fit the plan
+/// keeps only its features, and runs again when their gradients arrive (Gao et al. 2021). Memory therefore
+/// does not grow with the batch, and every pair keeps all its negatives. Both ways give the same bits.
 class Chunks {
  public:
   using Items = std::span<const std::int64_t>;
 
   explicit Chunks(MemoryPlan plan = {});
 
-  /// `encode`'s result for each chunk of `items`, which it must give again until the backward pass ends. `tokens`
-  /// is what an item puts through the tower's blocks, or 0 if that is unknown. With gradients off, chunks run side
-  /// by side.
-  std::vector<Ragged> run(const Tower& tower, Items items, const std::function<std::int64_t(std::int64_t)>& tokens,
+  /// `encode`'s result for each chunk of `items`, which it must give again until the backward pass ends.
+  /// `tokens` is what an item puts through the tower's blocks, or 0 if that is unknown. With gradients off,
+  /// chunks run side by side.
+  std::vector<Ragged> run(const Tower& tower, Items items,
+                          const std::function<std::int64_t(std::int64_t)>& tokens,
                           const std::function<Ragged(Items)>& encode);
 
   /// How many chunks so far will run forward twice.

@@ -28,8 +28,8 @@ class RetrievalSplit {
   std::span<const std::int64_t> clip_of_caption() const { return clip_of_caption_; }
   std::int64_t first_caption(std::int64_t clip) const { return first_caption_[clip]; }
 
-  /// Those of a tower that is being trained are differentiable, and the split must outlive their backward pass. A
-  /// batch's clips and captions share one `chunks`, and so one budget of memory.
+  /// Those of a tower that is being trained are differentiable, and the split must outlive their backward
+  /// pass. A batch's clips and captions share one `chunks`, and so one budget of memory.
   Ragged frame_features(std::span<const std::int64_t> clips, Chunks& chunks) const;
   Encoded text_features(std::span<const std::int64_t> captions, Chunks& chunks) const;
   /// Without gradients.

@@ -39,7 +39,8 @@ class SelfCriticalTask : public Task {
   /// `captioner` and `train` must outlive the task. `reward` takes an index of `train`'s clips, and `dropout`
   /// is for the references.
   SelfCriticalTask(const Captioner& captioner, const CaptionedClips& train, Reward reward,
-                   const SelfCriticalOptions& options, double dropout, std::function<JsonObject()> validation);
+                   const SelfCriticalOptions& options, double dropout,
+                   std::function<JsonObject()> validation);
 
   std::int64_t batches_in(int /*epoch*/) const override { return std::ssize(batches_of(Random{0})); }
   void begin_epoch(int /*epoch*/, Random random) override { batches_ = batches_of(random); }
@@ -48,7 +49,8 @@ class SelfCriticalTask : public Task {
 
  private:
   std::vector<std::vector<Pair>> batches_of(Random random) const;
-  std::vector<double> rewards_of(std::span<const std::int64_t> clips, std::span<const Hypothesis> found) const;
+  std::vector<double> rewards_of(std::span<const std::int64_t> clips,
+                                 std::span<const Hypothesis> found) const;
   at::Tensor reinforcement_loss(std::span<const std::int64_t> clips, Random random) const;
 
   const Captioner& captioner_;

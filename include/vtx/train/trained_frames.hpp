@@ -11,11 +11,13 @@
 
 namespace vtx {
 
-/// Clips for a visual tower that is being trained. Each is decoded once. If the tower's first blocks are frozen,
-/// the cache holds their output in the tower's precision, for as many clips as fit; for the others it holds pixels.
+/// Clips for a visual tower that is being trained. Each is decoded once. If the tower's first blocks are
+/// frozen, the cache holds their output in the tower's precision, for as many clips as fit; for the others it
+/// holds pixels.
 class TrainedFrames {
  public:
-  /// A clip that cannot be read goes to `problems`. The tower must outlive this, and its stem must not change.
+  /// A clip that cannot be read goes to `problems`. The tower must outlive this, and its stem must not
+  /// change.
   TrainedFrames(const VisualTower& tower, std::vector<Clip> clips, FrameSource source, double stem_cache_gib,
                 Problems& problems);
 

@@ -11,8 +11,8 @@
 
 namespace vtx {
 
-/// Captions for a text tower that is being trained. Each is tokenised once. If the tower's first blocks are frozen,
-/// the cache holds their output in the tower's precision, for as many captions as fit.
+/// Captions for a text tower that is being trained. Each is tokenised once. If the tower's first blocks are
+/// frozen, the cache holds their output in the tower's precision, for as many captions as fit.
 class TrainedTexts {
  public:
   /// The model must outlive this, and its text tower's stem must not change.

@@ -84,8 +84,8 @@ class Diverged : public Error {
 };
 
 /// Trains the parameters of `model` that have gradients and leaves them as they were after the best epoch.
-/// A non-finite loss or gradient throws Diverged before any weight changes. If there is a checkpoint to write, SIGINT
-/// and SIGTERM take effect only after the update in progress has been saved.
+/// A non-finite loss or gradient throws Diverged before any weight changes. If there is a checkpoint to
+/// write, SIGINT and SIGTERM take effect only after the update in progress has been saved.
 TrainState fit(Module& model, Task& task, Optimizer& optimizer, const TrainOptions& options,
                std::span<Callback* const> callbacks = {});
 

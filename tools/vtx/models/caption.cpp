@@ -17,7 +17,8 @@ void vtx::commands::caption(Arguments arguments) {
   CommandLine line("vtx caption VIDEO... --model M", "Describes videos, or all the videos in folders.");
   line.positional("VIDEO", paths)
       .required("model", folder, "Model folder, as an experiment saves it")
-      .option("language", language, "One of the model's languages; by default the one that it was trained for")
+      .option("language", language,
+              "One of the model's languages; by default the one that it was trained for")
       .option("beams", beams, "Width of the search; by default as the model was evaluated");
   runtime.add_to(line);
   line.flag("json", json, "Print a list of path and caption").parse(arguments);

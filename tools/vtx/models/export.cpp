@@ -11,8 +11,9 @@ namespace vtx::commands {
 
 void export_model(Arguments arguments) {
   Path folder, out;
-  CommandLine line("vtx export M [--out DIR]",
-                   "Writes a retrieval model for Python: towers for Transformers, and a loader for the rest.");
+  CommandLine line(
+      "vtx export M [--out DIR]",
+      "Writes a retrieval model for Python: towers for Transformers, and a loader for the rest.");
   line.positional("M", folder)
       .option("out", out, "A new or empty folder; by default M-export")
       .parse(arguments);

@@ -42,10 +42,14 @@ class LeakSearch {
   void report(Problems& problems) const {
     constexpr std::size_t shown = 10;
     for (const auto& leak : leaks_ | std::views::values | std::views::take(shown)) problems.add(leak);
-    if (leaks_.size() > shown) problems.add(std::format("{} more clips are in two splits", leaks_.size() - shown));
+    if (leaks_.size() > shown)
+      problems.add(std::format("{} more clips are in two splits", leaks_.size() - shown));
     if (leaks_.empty() && !namesakes_.empty()) {
-      note("warning: {} ids, such as {}, are in different splits of two datasets. Their files and captions differ, so "
-           "they count as different clips", namesakes_.size(), *namesakes_.begin());
+      note(
+          "warning: {} ids, such as {}, are in different splits of two datasets. Their files and captions "
+          "differ, so "
+          "they count as different clips",
+          namesakes_.size(), *namesakes_.begin());
     }
   }
 
@@ -55,9 +59,10 @@ class LeakSearch {
   }
 
   void add(const CombinedClip& one, const CombinedClip& other) {
-    leaks_.try_emplace(&other, std::format("{} of {} is in {}, but is the same clip as {} of {}, in {}; remove one of them",
-                                   other.sample->id, other.from->name, name_of(other.split), one.sample->id,
-                                   one.from->name, name_of(one.split)));
+    leaks_.try_emplace(
+        &other, std::format("{} of {} is in {}, but is the same clip as {} of {}, in {}; remove one of them",
+                            other.sample->id, other.from->name, name_of(other.split), one.sample->id,
+                            one.from->name, name_of(one.split)));
   }
 
   // Only files of one size in several datasets are read.
@@ -71,12 +76,14 @@ class LeakSearch {
       by_content[entry->second].push_back(clip);
     }
     const auto starts_before_end = [](const CombinedClip* one, const CombinedClip* other) {
-      return one->sample->clip.start_s < other->sample->clip.end_s.value_or(std::numeric_limits<double>::infinity());
+      return one->sample->clip.start_s <
+             other->sample->clip.end_s.value_or(std::numeric_limits<double>::infinity());
     };
     for (const auto& same : by_content | std::views::values) {
       for (const CombinedClip* one : same) {
         for (const CombinedClip* other : same) {
-          if (crosses(*one, *other) && starts_before_end(one, other) && starts_before_end(other, one)) add(*one, *other);
+          if (crosses(*one, *other) && starts_before_end(one, other) && starts_before_end(other, one))
+            add(*one, *other);
         }
       }
     }
@@ -85,7 +92,8 @@ class LeakSearch {
   void compare_namesakes(const CombinedClip& one, const CombinedClip& other) {
     if (!crosses(one, other)) return;
     const auto& captions = one.sample->captions;
-    if (msvd::split_of(one.sample->id) || std::ranges::find_first_of(captions, other.sample->captions) != captions.end()) {
+    if (msvd::split_of(one.sample->id) ||
+        std::ranges::find_first_of(captions, other.sample->captions) != captions.end()) {
       add(one, other);
     } else {
       namesakes_.insert(one.sample->id);

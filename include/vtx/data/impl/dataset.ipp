@@ -225,8 +225,7 @@ class DatasetLoader {
 
   void apply_limit(int limit) {
     const std::size_t total = clips_.size();
-    const auto absent =
-        std::ranges::count_if(clips_, [](const auto& clip) { return !clip.present; });
+    const auto absent = std::ranges::count_if(clips_, [](const auto& clip) { return !clip.present; });
     keep_at_most(clips_, limit);
     note("--limit keeps {} of {} clips{}", clips_.size(), total,
          absent == 0 ? "" : std::format(", passing over {} whose video is missing or ambiguous", absent));

@@ -123,8 +123,7 @@ VTX_INLINE void keep_at_most(std::vector<CandidateClip>& clips, int limit) {
     std::size_t present = 0, taken = 1;
   };
   std::map<Split, Quota> quotas;
-  for (const CandidateClip& clip : clips)
-    quotas[*clip.split].present += clip.present ? 1 : 0;
+  for (const CandidateClip& clip : clips) quotas[*clip.split].present += clip.present ? 1 : 0;
   if (limit < std::ssize(quotas)) {
     throw UsageError("--limit must be at least {} to keep a clip in each split, not {}", quotas.size(),
                      limit);

@@ -39,7 +39,8 @@ VTX_INLINE std::vector<double> Consensus::mutual_similarity(std::span<const std:
 VTX_INLINE std::vector<double> Consensus::corpus_similarity(std::span<const std::string> candidates,
                                                             std::span<const float> clip_weights) const {
   if (clip_weights.size() != captions_per_clip_.size())
-    throw Error("the corpus has {} clips, but {} have weights", captions_per_clip_.size(), clip_weights.size());
+    throw Error("the corpus has {} clips, but {} have weights", captions_per_clip_.size(),
+                clip_weights.size());
   std::vector<double> weights, scores;
   for (std::size_t clip = 0; const std::size_t count : captions_per_clip_)
     weights.insert(weights.end(), count, clip_weights[clip++] / static_cast<double>(count));

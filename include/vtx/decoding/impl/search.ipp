@@ -38,7 +38,8 @@ VTX_INLINE at::Tensor allowed_log_probabilities(const at::Tensor& logits, const 
 // The loop of every search: of the tokens on offer, each clip keeps the best that its `width` has room for.
 // With several `copies`, each of the decoder's clips counts as that many.
 VTX_INLINE std::vector<std::vector<Hypothesis>> run_search(StepDecoder& decoder, const TokenRules& rules,
-                                                           int width, const TokenChooser& choose, int copies = 1) {
+                                                           int width, const TokenChooser& choose,
+                                                           int copies = 1) {
   if (width < 1 || rules.max_tokens < 1) throw Error("a search needs at least one beam and one token");
   const c10::AutoGradMode no_gradients(false);
   at::Tensor logits = decoder.first_logits();
@@ -97,7 +98,8 @@ VTX_INLINE std::vector<std::int64_t> likeliest_tokens(std::span<const float> sco
 VTX_INLINE std::int64_t draw_token(std::span<const float> scores, const SamplingOptions& options,
                                    Random random) {
   if (options.top_p == 1 && options.temperature == 1) {
-    // The probabilities sum to 1 already, and vocabularies start with their frequent words, so this ends early.
+    // The probabilities sum to 1 already, and vocabularies start with their frequent words, so this ends
+    // early.
     double left = random.uniform();
     for (std::int64_t token = 0; token < std::ssize(scores); ++token) {
       left -= std::exp(scores[token]);
@@ -147,11 +149,13 @@ VTX_INLINE std::vector<Hypothesis> sampling_search(StepDecoder& decoder, const T
   }
   if (options.count < 1) throw Error("sampling needs a positive count, not {}", options.count);
   return detail::best_of_each(detail::run_search(
-      decoder, rules, 1, [&](const detail::OpenHypothesis& open, std::span<const float> scores) {
+      decoder, rules, 1,
+      [&](const detail::OpenHypothesis& open, std::span<const float> scores) {
         if (open.clip >= std::ssize(keys)) throw Error("sampling needs a key for each caption");
         return std::vector{
             detail::draw_token(scores, options, keys[open.clip].fork(open.so_far.tokens.size()))};
-      }, options.count));
+      },
+      options.count));
 }
 
 }  // namespace vtx

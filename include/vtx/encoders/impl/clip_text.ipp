@@ -39,9 +39,7 @@ VTX_INLINE ClipText::ClipText(TowerSource& origin, Weights& weights, Tokenizer o
       "projection", std::make_shared<Linear>(weights, "text_projection", width, output_width, false));
 }
 
-VTX_INLINE at::Tensor ClipText::embed(const Ragged& ids) const {
-  return look_up(ids, words_, positions_);
-}
+VTX_INLINE at::Tensor ClipText::embed(const Ragged& ids) const { return look_up(ids, words_, positions_); }
 
 VTX_INLINE Encoded ClipText::finish(const Ragged& ids, const at::Tensor& tokens,
                                     std::int64_t first_block) const {

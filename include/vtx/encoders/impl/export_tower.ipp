@@ -72,7 +72,8 @@ VTX_INLINE void write_config(const Path& file, const Json& config) {
 // The configuration of the Transformers class that holds the tower. `classes` has one for each model type.
 VTX_INLINE JsonObject exported_config(const Tower& tower, std::string_view half,
                                       const std::map<std::string, const char*>& classes) {
-  if (!tower.source) throw Error("its {} tower is not a checkpoint, so Transformers has no class for it", half);
+  if (!tower.source)
+    throw Error("its {} tower is not a checkpoint, so Transformers has no class for it", half);
   const TowerSource& source = *tower.source;
   const bool is_whole_clip = source.model_type() == "clip";
   const std::string type = is_whole_clip ? std::format("clip_{}_model", half) : source.model_type();
@@ -162,16 +163,19 @@ VTX_INLINE void rename_bert_embeddings(TowerSource& source, RenamedTensors& tens
 }  // namespace detail
 
 VTX_INLINE JsonObject export_tower(const VisualTower& tower, const Path& folder) {
-  JsonObject config = detail::exported_config(
-      tower, "vision",
-      {{"clip_vision_model", "CLIPVisionModelWithProjection"}, {"dinov2", "Dinov2Model"}, {"vit", "ViTModel"}});
-  const bool is_clip = config["model_type"] == "clip_vision_model", is_dino = config["model_type"] == "dinov2";
+  JsonObject config = detail::exported_config(tower, "vision",
+                                              {{"clip_vision_model", "CLIPVisionModelWithProjection"},
+                                               {"dinov2", "Dinov2Model"},
+                                               {"vit", "ViTModel"}});
+  const bool is_clip = config["model_type"] == "clip_vision_model",
+             is_dino = config["model_type"] == "dinov2";
   config["image_size"] = tower.preprocessing.resize.size;  // for which the positions were interpolated
 
   detail::RenamedTensors tensors(tower);
   const std::int64_t width = tower.shape.width;
   const std::int64_t patch = families::read_size(config, "patch_size", is_clip ? 32 : is_dino ? 14 : 16);
-  const at::Tensor kernel = tensors.take("patches.weight").reshape({width, patch, patch, 3}).permute({0, 3, 1, 2});
+  const at::Tensor kernel =
+      tensors.take("patches.weight").reshape({width, patch, patch, 3}).permute({0, 3, 1, 2});
   if (is_clip) {
     tensors.put("vision_model.embeddings.patch_embedding.weight", kernel);
     tensors.put("vision_model.embeddings.class_embedding", tensors.take("class_token"));
@@ -193,7 +197,8 @@ VTX_INLINE JsonObject export_tower(const VisualTower& tower, const Path& folder)
   tensors.finish();
   tensors.write(folder);
   detail::write_config(folder / "config.json", config);
-  detail::write_config(folder / "preprocessor_config.json", detail::image_processor_settings(tower.preprocessing));
+  detail::write_config(folder / "preprocessor_config.json",
+                       detail::image_processor_settings(tower.preprocessing));
   return {{"round_crop_to_even", tower.preprocessing.resize.round_crop_to_even}};
 }
 
@@ -220,7 +225,8 @@ VTX_INLINE JsonObject export_tower(const TextTower& tower, const Path& folder) {
   } else {
     detail::write_dense_stages(source, tensors, folder);
     detail::rename_bert_embeddings(source, tensors);
-    tensors.blocks(source.model_type() == "distilbert" ? families::distilbert_names() : families::bert_names());
+    tensors.blocks(source.model_type() == "distilbert" ? families::distilbert_names()
+                                                       : families::bert_names());
   }
   tensors.finish();
   tensors.write(folder);

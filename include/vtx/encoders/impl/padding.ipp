@@ -41,10 +41,10 @@ VTX_INLINE Encoded PaddedIds::merge(const Encoded& output) const {
 VTX_INLINE Encoded encode_padded_texts(const TextTower& tower, std::span<const std::string> texts, int length,
                                        const TensorCache& cache) {
   const Ragged ids = tower.tokenize(texts, length);
-  const std::string key = cache.keeps()
-                              ? std::format("padded text {} {} {}", length, tower.identity(),
-                                            fingerprint({{"ids", ids.rows}, {"ends", at::tensor(ids.offsets)}}))
-                              : "";
+  const std::string key =
+      cache.keeps() ? std::format("padded text {} {} {}", length, tower.identity(),
+                                  fingerprint({{"ids", ids.rows}, {"ends", at::tensor(ids.offsets)}}))
+                    : "";
   if (const auto hit = cache.get(key)) return {hit->at("sentences"), Ragged::of_equal(hit->at("tokens"))};
 
   const std::int64_t count = ids.size(), batch = std::max(1, 576 / length);
@@ -65,8 +65,9 @@ VTX_INLINE Encoded encode_padded_texts(const TextTower& tower, std::span<const s
 
 VTX_INLINE at::Tensor encode_blank_frame(const VisualTower& tower) {
   if (tower.reads_whole_clips()) {
-    throw Error("unmasked scoring pads clips with blank frames, and this visual tower reads whole clips; use "
-                "masked scoring");
+    throw Error(
+        "unmasked scoring pads clips with blank frames, and this visual tower reads whole clips; use "
+        "masked scoring");
   }
   const int size = tower.preprocessing.resize.size;
   const at::Tensor colour = 255 * at::tensor(at::ArrayRef<float>(tower.preprocessing.mean));

@@ -20,7 +20,8 @@ VTX_INLINE Ragged TextTower::tokenize(std::span<const std::string> texts, int li
   return ids;
 }
 
-VTX_INLINE at::Tensor TextTower::look_up(const Ragged& ids, const at::Tensor& words, const at::Tensor& positions) {
+VTX_INLINE at::Tensor TextTower::look_up(const Ragged& ids, const at::Tensor& words,
+                                         const at::Tensor& positions) {
   return at::embedding(words, ids.rows, /*padding_idx=*/-1, /*scale_grad_by_freq=*/false, /*sparse=*/true) +
          at::embedding(positions, ids.positions());
 }

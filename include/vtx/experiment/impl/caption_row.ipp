@@ -19,7 +19,9 @@ VTX_INLINE JsonObject caption_scores(const CaptionScorer& scorer, std::span<cons
 }
 
 VTX_INLINE std::string describe_caption_search(const Captioner& captioner) {
-  if (captioner.consensus()) return std::format("consensus among {} beams and {} samples", captioner.beams, captioner.consensus()->samples);
+  if (captioner.consensus())
+    return std::format("consensus among {} beams and {} samples", captioner.beams,
+                       captioner.consensus()->samples);
   return captioner.beams == 1 ? "greedy search" : std::format("{} beams", captioner.beams);
 }
 
@@ -62,11 +64,13 @@ VTX_INLINE JsonObject fit_captioner(const RowContext& context, Captioner& captio
   const CaptionScorer scorer = policies.scorer(references_of(context.dataset[Split::validation]));
   const auto validate = [&] { return detail::caption_scores(scorer, captioner.caption(validation)); };
   CaptionTask task(captioner.network(), train, policies.objective, validate);
-  if (!options.selection) options.selection = select_comprehensively({"bleu4", "cider_d", "meteor_en", "rouge_l"});
+  if (!options.selection)
+    options.selection = select_comprehensively({"bleu4", "cider_d", "meteor_en", "rouge_l"});
   options.checkpoint_gap_s = 20;
   // The untrained network's scores stand for the validation clips and the metrics.
   const JsonArray settings{policies.stages.without_settings(context.settings), validate()};
-  options.shared = shared_caption_phase(context, captioner, train, format_json(settings), policies.objective.teacher_epochs);
+  options.shared = shared_caption_phase(context, captioner, train, format_json(settings),
+                                        policies.objective.teacher_epochs);
   options.identity = options.shared.identity;
   JsonObject details = fit_row(context, captioner.network(), task, optimizer, "cider_d", std::move(options));
   report_caption_collapse(details, details);
@@ -88,15 +92,13 @@ VTX_INLINE RowResult score_captioner(const Captioner& captioner, const ClipStrea
     lines.emplace_back(std::format("  a reference: {}", samples[clip].captions.front()));
   }
   if (captions.size() > 1 && std::ranges::count(captions, captions.front()) == std::ssize(captions)) {
-    add_row_warning(details,
-                            std::format("every clip got the same caption, \"{}\"", captions.front()));
+    add_row_warning(details, std::format("every clip got the same caption, \"{}\"", captions.front()));
   }
   details["captions"] = std::move(by_id);
   details["examples"] = std::move(lines);
   details["protocol"] =
       std::format("Captions: {} clips with {} references, {}; corpus scores times 100, on PTB tokens.",
-                  samples.size(), count_captions(samples),
-                  detail::describe_caption_search(captioner));
+                  samples.size(), count_captions(samples), detail::describe_caption_search(captioner));
   return {.metrics = detail::caption_scores(scorer, captions), .details = std::move(details)};
 }
 
@@ -106,8 +108,10 @@ VTX_INLINE void add_caption_comparisons(RowResult& result, const Dataset& datase
   for (const std::string& caption : captions_of(dataset[Split::train])) known.insert(caption_words(caption));
   std::vector<std::string> captions;
   captions.reserve(test.size());
-  for (const Sample& sample : test) captions.push_back(member<std::string>(result.details.at("captions"), sample.id));
-  const auto copied = std::ranges::count_if(captions, [&](const auto& text) { return known.contains(caption_words(text)); });
+  for (const Sample& sample : test)
+    captions.push_back(member<std::string>(result.details.at("captions"), sample.id));
+  const auto copied =
+      std::ranges::count_if(captions, [&](const auto& text) { return known.contains(caption_words(text)); });
   result.metrics["copied_share"] = static_cast<double>(copied) / static_cast<double>(captions.size());
 
   if (std::ranges::any_of(test, [](const Sample& sample) { return sample.captions.size() < 2; })) return;

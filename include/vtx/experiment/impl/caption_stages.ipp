@@ -14,7 +14,8 @@ namespace detail {
 inline constexpr std::string_view self_critical_prefix = "self_critical_", consensus_prefix = "consensus_";
 
 template <class Options>
-void add_stage_settings(JsonObject& settings, std::string_view prefix, const std::optional<Options>& options) {
+void add_stage_settings(JsonObject& settings, std::string_view prefix,
+                        const std::optional<Options>& options) {
   if (!options) return;
   const Json own = to_json(*options);
   for (const auto& [key, value] : own.as_object()) settings[std::string(prefix).append(key)] = value;
@@ -29,7 +30,9 @@ Options read_stage_settings(const JsonObject& settings, std::string_view prefix)
   return read_settings<Options>(own);
 }
 
-VTX_INLINE double validation_cider(const EpochRecord& epoch) { return member<double>(epoch.validation, "cider_d"); }
+VTX_INLINE double validation_cider(const EpochRecord& epoch) {
+  return member<double>(epoch.validation, "cider_d");
+}
 
 }  // namespace detail
 
@@ -42,7 +45,8 @@ VTX_INLINE void report_caption_collapse(const JsonObject& training, JsonObject& 
   const auto history = from_json<std::vector<EpochRecord>>(training.at("history"), "history");
   if (history.empty()) return;
   const auto chosen = member<std::size_t>(training, "chosen_epoch");
-  const double kept = detail::validation_cider(history[chosen - 1]), last = detail::validation_cider(history.back());
+  const double kept = detail::validation_cider(history[chosen - 1]),
+               last = detail::validation_cider(history.back());
   if (last >= kept / 2) return;
   add_row_warning(details, std::format("training collapsed: validation CIDEr-D fell from {:.3f} at epoch {}, "
                                        "which was kept, to {:.3f}; try a lower learning_rate",
@@ -55,11 +59,13 @@ VTX_INLINE bool latest_unless_collapsed(std::span<const EpochRecord> history, in
 }
 
 VTX_INLINE SharedPhase shared_caption_phase(const RowContext& context, const Captioner& captioner,
-                                            const CaptionedClips& train, const std::string& settings, int epochs) {
+                                            const CaptionedClips& train, const std::string& settings,
+                                            int epochs) {
   TensorMap tensors = state_of(captioner.network());
   tensors["captions"] = train.captions.rows;
   for (const Ragged& stream : train.clips.streams) tensors[std::to_string(tensors.size())] = stream.rows;
-  const std::string identity = fingerprint(std::format("{} {} {}", fingerprint(tensors), context.seed, settings));
+  const std::string identity =
+      fingerprint(std::format("{} {} {}", fingerprint(tensors), context.seed, settings));
   return {epochs, checkpoint_path(context, identity), identity};
 }
 
@@ -76,10 +82,12 @@ VTX_INLINE JsonObject CaptionStages::without_settings(JsonObject settings) const
 
 VTX_INLINE void CaptionStages::check(const JsonObject& settings) const {
   if (self_critical_) {
-    const auto options = detail::read_stage_settings<SelfCriticalOptions>(settings, detail::self_critical_prefix);
+    const auto options =
+        detail::read_stage_settings<SelfCriticalOptions>(settings, detail::self_critical_prefix);
     require_setting(settings, "self_critical_epochs", 0, 1e5);
     require_setting(settings, "self_critical_batch_clips", 1, 1 << 16);
-    require_setting(settings, "self_critical_samples", options.baseline == RewardBaseline::greedy ? 1 : 2, max_caption_samples);
+    require_setting(settings, "self_critical_samples", options.baseline == RewardBaseline::greedy ? 1 : 2,
+                    max_caption_samples);
     require_setting(settings, "self_critical_learning_rate", 0, 1e3);
     require_setting(settings, "self_critical_cross_entropy_share", 0, 1);
   }
@@ -105,19 +113,21 @@ VTX_INLINE Reward CaptionStages::reward_for(const CaptionedClips& train) const {
   };
 }
 
-VTX_INLINE void CaptionStages::run(const RowContext& context, Captioner& captioner, const CaptionedClips& train,
-                                   double dropout, const std::function<JsonObject()>& validate,
-                                   JsonObject& details) const {
+VTX_INLINE void CaptionStages::run(const RowContext& context, Captioner& captioner,
+                                   const CaptionedClips& train, double dropout,
+                                   const std::function<JsonObject()>& validate, JsonObject& details) const {
   if (self_critical_) {
-    const auto options = detail::read_stage_settings<SelfCriticalOptions>(context.settings, detail::self_critical_prefix);
+    const auto options =
+        detail::read_stage_settings<SelfCriticalOptions>(context.settings, detail::self_critical_prefix);
     note("Self-critical training on {}", reward_name_);
     const TensorMap weights = trainable_state_of(captioner.network());
     TensorMap before;
     for (const auto& [name, weight] : weights) before[name] = weight.detach().clone();
     SelfCriticalTask task(captioner, train, reward_for(train), options, dropout, validate);
     AdamW optimizer({{weights, options.learning_rate}});
-    const SharedPhase shared = shared_caption_phase(
-        context, captioner, train, format_json(JsonArray{reward_name_, dropout, to_json(options)}), options.epochs);
+    const SharedPhase shared =
+        shared_caption_phase(context, captioner, train,
+                             format_json(JsonArray{reward_name_, dropout, to_json(options)}), options.epochs);
     const JsonObject stage = fit_row(context, captioner.network(), task, optimizer, "cider_d",
                                      {.epochs = options.epochs,
                                       .schedule = warmup_cosine(0.05),
@@ -128,18 +138,25 @@ VTX_INLINE void CaptionStages::run(const RowContext& context, Captioner& caption
                                      "self-critical");
     details["self_critical"] = stage;
     report_caption_collapse(stage, details);
-    const auto cider_of = [](const JsonObject& training) { return member<double>(training.at("validation"), "cider_d"); };
+    const auto cider_of = [](const JsonObject& training) {
+      return member<double>(training.at("validation"), "cider_d");
+    };
     if (cider_of(stage) < cider_of(details) / 2) {
       restore(weights, before, "the weights before self-critical training");
-      add_row_warning(details, std::format("self-critical training was undone, as it took validation CIDEr-D from {:.3f} to {:.3f}; "
-                                           "try a lower self_critical_learning_rate", cider_of(details), cider_of(stage)));
+      add_row_warning(
+          details,
+          std::format(
+              "self-critical training was undone, as it took validation CIDEr-D from {:.3f} to {:.3f}; "
+              "try a lower self_critical_learning_rate",
+              cider_of(details), cider_of(stage)));
     } else {
       record_validation(details, "cider_d", stage.at("validation").as_object());
     }
   }
   if (consensus_) {
     if (captioner.corpus.empty()) captioner.corpus[captioner.language] = train.texts.front();
-    captioner.select_by_consensus(detail::read_stage_settings<ConsensusOptions>(context.settings, detail::consensus_prefix));
+    captioner.select_by_consensus(
+        detail::read_stage_settings<ConsensusOptions>(context.settings, detail::consensus_prefix));
     record_validation(details, "cider_d", validate());
   }
 }

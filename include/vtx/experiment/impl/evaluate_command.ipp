@@ -71,7 +71,8 @@ VTX_INLINE void evaluate_retriever(const EvaluateRequest& request, const OwnPart
   if (!request.captions_file.empty()) throw UsageError("--save-captions needs a captioning model");
   const Dataset dataset = load_evaluated_dataset(request, model->language);
   const auto& samples = dataset[request.split];
-  const RetrievalRanks ranks = rank_retrieval(score_samples(*model, samples, TensorCache()), caption_owners(samples));
+  const RetrievalRanks ranks =
+      rank_retrieval(score_samples(*model, samples, TensorCache()), caption_owners(samples));
   print_evaluation(request, dataset,
                    {.metrics = StandardRetrievalMetrics::evaluate(ranks),
                     .details = {{"protocol", describe_queries(ranks)}}});
@@ -79,7 +80,8 @@ VTX_INLINE void evaluate_retriever(const EvaluateRequest& request, const OwnPart
 
 VTX_INLINE void evaluate_captioner(const EvaluateRequest& request) {
   const auto model = load_captioner(request.model, request.runtime.start());
-  if (const std::string& asked = request.data.language; !asked.empty() && model->languages().size() > 1) model->choose_language(asked);
+  if (const std::string& asked = request.data.language; !asked.empty() && model->languages().size() > 1)
+    model->choose_language(asked);
   const Dataset dataset = load_evaluated_dataset(request, model->language);
   const auto& samples = dataset[request.split];
   if (request.split != Split::train && !request.other_clips) {

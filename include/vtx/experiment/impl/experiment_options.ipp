@@ -37,10 +37,13 @@ VTX_INLINE std::string describe_rows(const TableOptions& table, const std::vecto
 }
 
 VTX_INLINE ExperimentOptions read_experiment_options(const std::string& program, Arguments arguments,
-                                              const TableOptions& table, const std::vector<Row>& rows) {
+                                                     const TableOptions& table,
+                                                     const std::vector<Row>& rows) {
   ExperimentOptions options{.seeds = table.seeds};
   CommandLine line(program + " [OPTIONS]", describe_rows(table, rows));
-  line.option("data", options.data.folder, table.default_data == nullptr ? "Dataset folder (required)" : "Dataset folder; by default a generated one")
+  line.option("data", options.data.folder,
+              table.default_data == nullptr ? "Dataset folder (required)"
+                                            : "Dataset folder; by default a generated one")
       .option("train", options.train, "Adds another dataset's training clips; may be repeated")
       .option("test", options.test, "Tests on another dataset's test clips")
       .option("language", options.data.language, "Language of the captions; by default the only one, else id")
@@ -53,10 +56,13 @@ VTX_INLINE ExperimentOptions read_experiment_options(const std::string& program,
       .option("rows", options.rows, "Run only these rows, separated by commas")
       .shorthand("freeze", options.assignments, "Towers that stay as pretrained: none, visual or both")
       .shorthand("epochs", options.assignments, "Epochs of training")
-      .option("set", options.assignments, "KEY=VALUE changes a setting; KEY=A,B tries each and keeps the best on validation. May be repeated")
+      .option(
+          "set", options.assignments,
+          "KEY=VALUE changes a setting; KEY=A,B tries each and keeps the best on validation. May be repeated")
       .option("seed", options.seed, "Seed of all random draws")
       .option("seeds", options.seeds, "Run each row with this many seeds, and report means")
-      .option("checkpoint-every", options.checkpoint_every, "Also save a checkpoint after every so many updates");
+      .option("checkpoint-every", options.checkpoint_every,
+              "Also save a checkpoint after every so many updates");
   InputSources& sources = options.sources;
   if (std::ranges::any_of(rows, reads_features))
     line.option("visual-features", sources.visual_features, "Your own features; may be repeated");
@@ -99,12 +105,15 @@ VTX_INLINE void choose_rows(std::vector<Row>& rows, const std::string& list) {
 }
 
 // A run moves earlier rows' folders aside and writes over its own.
-VTX_INLINE void refuse_input_in_output(std::string_view flag, const Path& input, const std::optional<Path>& out) {
+VTX_INLINE void refuse_input_in_output(std::string_view flag, const Path& input,
+                                       const std::optional<Path>& out) {
   if (!out || !exists(input) || !exists(*out)) return;
   const Path inside = relative(input, *out);
   const std::vector<std::string> parts(inside.begin(), inside.end());
   if (parts.size() > 1 && parts[0] != ".." && (parts[1] == "model" || parts[1].starts_with("seed-")))
-    throw UsageError("--{} names a model in {}, where this run would move or replace it; choose another --out", flag, out->string());
+    throw UsageError(
+        "--{} names a model in {}, where this run would move or replace it; choose another --out", flag,
+        out->string());
 }
 
 VTX_INLINE ExperimentOptions parse_experiment(const std::string& program, Arguments arguments,
@@ -137,7 +146,9 @@ VTX_INLINE ExperimentOptions parse_experiment(const std::string& program, Argume
   choose_rows(rows, options.rows);
   for (const Row& each : rows) {
     if (!options.init.empty() && !each.takes_init) {
-      throw UsageError("the row '{}' cannot start from a saved model; leave out --init, or choose other --rows", each.name);
+      throw UsageError(
+          "the row '{}' cannot start from a saved model; leave out --init, or choose other --rows",
+          each.name);
     }
   }
   options.data.needs_videos = !has_features || !options.visual.empty() || !options.sources.motion.empty() ||

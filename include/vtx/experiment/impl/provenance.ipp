@@ -14,7 +14,7 @@ VTX_INLINE JsonObject run_configuration(const std::string& program, const Experi
                  {"seed", options.seed},
                  {"device", runtime.device.str()},
                  {"precision", name_of(runtime.precision)},
-{"merges_tokens", runtime.merges_tokens}};
+                 {"merges_tokens", runtime.merges_tokens}};
   const InputSources& sources = options.sources;
   const JsonObject chosen{{"visual", options.visual},
                           {"text", options.text},
@@ -32,7 +32,8 @@ VTX_INLINE JsonObject run_configuration(const std::string& program, const Experi
 VTX_INLINE std::string inputs_identity(const ExperimentOptions& options, const Dataset& dataset) {
   const InputSources& sources = options.sources;
   std::vector<Path> named{options.visual, options.text, options.init, sources.motion, sources.word_vectors};
-  for (const auto* list : {&sources.visual_features, &sources.semantic_features}) named.insert(named.end(), list->begin(), list->end());
+  for (const auto* list : {&sources.visual_features, &sources.semantic_features})
+    named.insert(named.end(), list->begin(), list->end());
 
   std::set<Path> files{"/proc/self/exe"};
   for (const Path& path : named) {

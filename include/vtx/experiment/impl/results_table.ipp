@@ -23,7 +23,8 @@ VTX_INLINE Table results_table(std::string title, std::span<const RowResult> res
     }
     add_note(member_or<std::string>(result.details, "protocol", ""));
     if (const Json* seeds = result.details.if_contains("seeds")) {
-      add_note(std::format("Figures with ± are means over {} seeds, with their 95% confidence intervals.", seeds->as_array().size()));
+      add_note(std::format("Figures with ± are means over {} seeds, with their 95% confidence intervals.",
+                           seeds->as_array().size()));
     }
     if (const Json* sweep = result.details.if_contains("sweep"))
       add_note(std::format("{}: {}.", result.name, describe_choice(from_json<Sweep>(*sweep, "sweep"))));

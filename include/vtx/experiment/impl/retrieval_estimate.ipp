@@ -26,13 +26,14 @@ double seconds_for_each(std::int64_t count, Work work) {
 // The sizes of a run.
 struct RetrievalWork {
   double epochs = 0;
-  double batches = 0, captions = 0, clips = 0, pairs = 0;         // in the batches of one epoch
+  double batches = 0, captions = 0, clips = 0, pairs = 0;          // in the batches of one epoch
   double scored_captions = 0, scored_clips = 0, scored_pairs = 0;  // in validation and test, over the run
 
   RetrievalWork(const Dataset& dataset, const RetrievalOptions& options, const RetrievalObjective& objective)
       : epochs(options.epochs) {
     std::vector<std::int64_t> captions_per_clip;
-    for (const Sample& sample : dataset[Split::train]) captions_per_clip.push_back(std::ssize(sample.captions));
+    for (const Sample& sample : dataset[Split::train])
+      captions_per_clip.push_back(std::ssize(sample.captions));
     for (const auto& batch : objective.epoch(captions_per_clip, objective.batch_size, Random{0})) {
       std::set<std::int64_t> distinct;
       for (const Pair& pair : batch) distinct.insert(pair.clip);
@@ -41,7 +42,8 @@ struct RetrievalWork {
       clips += std::ssize(distinct);
       pairs += std::ssize(batch) * std::ssize(distinct);
     }
-    for (const auto& [split, times] : {std::pair{Split::validation, std::max(epochs, 1.0)}, {Split::test, 1}}) {
+    for (const auto& [split, times] :
+         {std::pair{Split::validation, std::max(epochs, 1.0)}, {Split::test, 1}}) {
       const double its_captions = count_captions(dataset[split]), its_clips = dataset[split].size();
       scored_captions += times * its_captions;
       scored_clips += times * its_clips;
@@ -50,7 +52,8 @@ struct RetrievalWork {
   }
 
   // A backward pass costs two forward ones, and frozen blocks neither.
-  double tower_passes(const Tower& tower, const RetrievalOptions& options, double trained, double scored) const {
+  double tower_passes(const Tower& tower, const RetrievalOptions& options, double trained,
+                      double scored) const {
     const double frozen = std::max(0, options.frozen_blocks_in(tower));
     const double share = std::max(0.0, 1 - frozen / std::max<double>(1, tower.shape.layers));
     return epochs * trained * share * (options.checkpoint_blocks ? 4 : 3) + scored;
@@ -77,8 +80,10 @@ VTX_INLINE void estimate_visual_tower(const RetrieverParts& parts, const Retriev
     return;
   }
   std::vector<Clip> clips;
-  for (const Split split : splits) std::ranges::move(clips_of(context.dataset[split]), std::back_inserter(clips));
-  if (const std::int64_t uncached = count_uncached(tower, clips, {parts.frames, context.cache}); uncached > 0) {
+  for (const Split split : splits)
+    std::ranges::move(clips_of(context.dataset[split]), std::back_inserter(clips));
+  if (const std::int64_t uncached = count_uncached(tower, clips, {parts.frames, context.cache});
+      uncached > 0) {
     estimate.shared_s[tower.identity() + parts.frames.name] =
         uncached * seconds_per_clip(tower, parts.frames.max_frames);
   }
@@ -88,9 +93,9 @@ VTX_INLINE void estimate_visual_tower(const RetrieverParts& parts, const Retriev
 VTX_INLINE double estimate_head(const Retriever& model, const Encoded& texts, const RetrievalWork& work) {
   const RetrieverParts& parts = model.parts();
   const std::int64_t count = texts.size();
-  const Ragged frames = Ragged::of_equal(
-      random_normal({count, parts.frames.max_frames, parts.visual->output_width}, Random{0})
-          .to(parts.visual->runtime.device));
+  const Ragged frames =
+      Ragged::of_equal(random_normal({count, parts.frames.max_frames, parts.visual->output_width}, Random{0})
+                           .to(parts.visual->runtime.device));
   Encoded words, clips;
   double caption_s = 0, clip_s = 0, scoring_s = 0;
   {
@@ -99,13 +104,15 @@ VTX_INLINE double estimate_head(const Retriever& model, const Encoded& texts, co
     clip_s = seconds_for_each(count, [&] { clips = model.embed_clips(frames); });
     scoring_s = seconds_for_each(count * count, [&] { model.scores(words, clips); });
   }
-  double seconds = work.scored_captions * caption_s + work.scored_clips * clip_s + work.scored_pairs * scoring_s;
+  double seconds =
+      work.scored_captions * caption_s + work.scored_clips * clip_s + work.scored_pairs * scoring_s;
   if (work.epochs == 0) return seconds;
   for (const at::Tensor& leaf : {words.whole, words.parts.rows, clips.whole, clips.parts.rows}) {
     if (leaf.is_floating_point()) leaf.requires_grad_();
   }
   const double pair_s = seconds_for_each(count * count, [&] { model.logits(words, clips).sum().backward(); });
-  return seconds + work.epochs * (3 * (work.captions * caption_s + work.clips * clip_s) + work.pairs * pair_s);
+  return seconds +
+         work.epochs * (3 * (work.captions * caption_s + work.clips * clip_s) + work.pairs * pair_s);
 }
 
 }  // namespace detail
@@ -122,7 +129,8 @@ VTX_INLINE TimeEstimate estimate_retrieval(const Retriever& model, const Retriev
   detail::estimate_visual_tower(parts, options, work, splits, context, estimate);
 
   const std::vector<std::string> all = captions_of(context.dataset[Split::train]);
-  std::vector<std::string> some(std::min<std::size_t>({all.size(), timed_captions, static_cast<std::size_t>(options.batch_size)}));
+  std::vector<std::string> some(
+      std::min<std::size_t>({all.size(), timed_captions, static_cast<std::size_t>(options.batch_size)}));
   for (std::size_t i = 0; i < some.size(); ++i) some[i] = all[i * all.size() / some.size()];
   const Ragged ids = parts.text->tokenize(some, parts.max_words);
   Encoded texts;
@@ -131,7 +139,8 @@ VTX_INLINE TimeEstimate estimate_retrieval(const Retriever& model, const Retriev
     texts = model.text_features(ids);
   });
   if (options.trains_text()) {
-    estimate.own_s += caption_s * work.tower_passes(*parts.text, options, work.captions, work.scored_captions);
+    estimate.own_s +=
+        caption_s * work.tower_passes(*parts.text, options, work.captions, work.scored_captions);
   } else {
     double& seconds = estimate.shared_s[std::format("{} {}", parts.text->identity(), model.pads())];
     for (const Split split : splits) {

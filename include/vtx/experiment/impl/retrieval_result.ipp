@@ -66,12 +66,14 @@ VTX_INLINE RowResult retrieval_result(const xt::xtensor<float, 2>& scores, std::
   return retrieval_result(scores, scores, samples, metrics, examples, std::move(details));
 }
 
-VTX_INLINE RowResult retrieval_result(const xt::xtensor<float, 2>& t2v_scores, const xt::xtensor<float, 2>& v2t_scores, std::span<const Sample> samples,
+VTX_INLINE RowResult retrieval_result(const xt::xtensor<float, 2>& t2v_scores,
+                                      const xt::xtensor<float, 2>& v2t_scores,
+                                      std::span<const Sample> samples,
                                       JsonObject (*metrics)(const RetrievalRanks&), int examples,
                                       JsonObject details) {
   for (const std::size_t clips : {t2v_scores.shape(1), v2t_scores.shape(1)}) {
-  if (clips != samples.size())
-    throw Error("retrieval has scores for {} clips, but the split has {}", clips, samples.size());
+    if (clips != samples.size())
+      throw Error("retrieval has scores for {} clips, but the split has {}", clips, samples.size());
   }
   const std::vector<std::int64_t> owners = caption_owners(samples);
   RetrievalRanks ranks = rank_retrieval(v2t_scores, owners);

@@ -24,7 +24,8 @@ class RetrievalRun {
     read_retrieval_options(recipe.options, context.assigned);  // before anything is downloaded
     const RowTowers towers = RowTowers::open(recipe.visual, recipe.text, context, problems);
     std::optional<RetrievalRun> run;
-    if (towers.visual && towers.text) problems.collect([&] { run.emplace(RetrievalRun(recipe, context, towers)); });
+    if (towers.visual && towers.text)
+      problems.collect([&] { run.emplace(RetrievalRun(recipe, context, towers)); });
     return run;
   }
 
@@ -111,16 +112,20 @@ class RetrievalRun {
     if (towers_.share_a_space()) return;
     throw Error(
         "{} and {} were not trained together, so without training their scores mean nothing. Give one CLIP "
-        "checkpoint to both --visual and --text, or {} with {}. msvd_id_table1 learns a projection for any pair",
+        "checkpoint to both --visual and --text, or {} with {}. msvd_id_table1 learns a projection for any "
+        "pair",
         describe_tower(*towers_.visual), describe_tower(*towers_.text), clip::VisionB32::checkpoint,
         MultilingualClipText::checkpoint);
   }
 
-  void require_blocks(const Tower& tower) const { require_frozen_blocks(tower, options_.frozen_blocks_in(tower)); }
+  void require_blocks(const Tower& tower) const {
+    require_frozen_blocks(tower, options_.frozen_blocks_in(tower));
+  }
 
   std::unique_ptr<Retriever> new_model() const {
     return std::make_unique<Retriever>(
-        RetrieverParts{towers_.visual, towers_.text, recipe_.frames, recipe_.temporal, options_.unmasked ? recipe_.unmasked_similarity : recipe_.similarity,
+        RetrieverParts{towers_.visual, towers_.text, recipe_.frames, recipe_.temporal,
+                       options_.unmasked ? recipe_.unmasked_similarity : recipe_.similarity,
                        options_.max_words, towers_.share_a_space() ? 0 : options_.projection_width},
         Random{seed_}.fork("model"));
   }
@@ -147,8 +152,9 @@ class RetrievalRun {
       return retrieval_result(scores, samples, recipe_.metrics, context.examples, std::move(details));
 
     details["rescoring"] = {{"name", name}, {"transductive", transductive}};
-    details["warnings"] = JsonArray{std::format(
-        "rescored by {}{}", name, transductive ? ", so a query's result depends on the other test queries" : "")};
+    details["warnings"] =
+        JsonArray{std::format("rescored by {}{}", name,
+                              transductive ? ", so a query's result depends on the other test queries" : "")};
     const std::vector<std::string> bank = captions_of(context.dataset[Split::train]);
     std::optional<Encoded> clips;
     const auto bank_scores = [&](std::int64_t first, std::int64_t last) {

@@ -32,15 +32,20 @@ struct LanguageSplit {
 // One run of a row.
 class RetrievingGruRun {
  public:
-  RetrievingGruRun(const RetrievingGruTowers& towers, const CaptionPolicies& policies, const RowContext& context)
-      : towers_(towers), policies_(policies), context_(context), options_(read_retrieving_gru_options(context.settings)) {}
+  RetrievingGruRun(const RetrievingGruTowers& towers, const CaptionPolicies& policies,
+                   const RowContext& context)
+      : towers_(towers),
+        policies_(policies),
+        context_(context),
+        options_(read_retrieving_gru_options(context.settings)) {}
 
   void check(Problems& problems) const {
     policies_.stages.check(context_.settings);
     problems.collect([&] { open_visual(); });
     problems.collect([&] { text_tower(); });
     if (const auto clips = std::ssize(context_.dataset[Split::train]); clips > KernelRidge::max_examples)
-      problems.add(std::format("a retrieving captioner takes at most {} training clips, not {}; try --limit", KernelRidge::max_examples, clips));
+      problems.add(std::format("a retrieving captioner takes at most {} training clips, not {}; try --limit",
+                               KernelRidge::max_examples, clips));
   }
 
   RowResult run() const {
@@ -65,7 +70,8 @@ class RetrievingGruRun {
     for (const std::string& name : captioner.languages()) {
       if (name == language || !test.contains(name)) continue;
       const RowResult other = score(name, {});
-      for (const auto& [key, value] : other.metrics) result.metrics[std::format("{}_{}", name, std::string_view(key))] = value;
+      for (const auto& [key, value] : other.metrics)
+        result.metrics[std::format("{}_{}", name, std::string_view(key))] = value;
       result.details[name + "_captions"] = other.details.at("captions");
     }
     result.model = context_.folder / "model";
@@ -80,7 +86,8 @@ class RetrievingGruRun {
   }
 
   std::shared_ptr<TextTower> text_tower() const {
-    return load_row_tower("text", context_.text, load_text_tower, towers_.text.checkpoint, towers_.text.load, context_.runtime);
+    return load_row_tower("text", context_.text, load_text_tower, towers_.text.checkpoint, towers_.text.load,
+                          context_.runtime);
   }
 
   Languages by_language(const FusedVisual& visual, Split split) const {
@@ -98,8 +105,10 @@ class RetrievingGruRun {
       }
       std::erase_if(samples, [](const Sample& sample) { return sample.captions.empty(); });
       if (rows.size() < context_.dataset[split].size())
-        note("{} of {} {} clips have captions in '{}'", rows.size(), context_.dataset[split].size(), name_of(split), name);
-      if (!rows.empty()) found[name] = {std::move(samples), features.index_select(0, index_tensor(rows, features))};
+        note("{} of {} {} clips have captions in '{}'", rows.size(), context_.dataset[split].size(),
+             name_of(split), name);
+      if (!rows.empty())
+        found[name] = {std::move(samples), features.index_select(0, index_tensor(rows, features))};
     }
     return found;
   }
@@ -107,7 +116,8 @@ class RetrievingGruRun {
   // In a small set most words are rare, and sentences without them would say nothing.
   Vocabulary vocabulary_of(const Languages& train) const {
     std::vector<std::string> captions;
-    for (const auto& [name, split] : train) std::ranges::move(captions_of(split.samples), std::back_inserter(captions));
+    for (const auto& [name, split] : train)
+      std::ranges::move(captions_of(split.samples), std::back_inserter(captions));
     const Words frequent = words_by_frequency(captions, options_.min_count);
     const std::set<std::string_view> known(frequent.begin(), frequent.end());
     std::int64_t all = 0, unknown = 0;
@@ -127,11 +137,13 @@ class RetrievingGruRun {
                              .factor_width = options_.factor_width,
                              .retrieval_weight = options_.retrieval_weight,
                              .smoothing = options_.smoothing};
-    parts.word_vectors = word_embeddings(parts.vocabulary, *text_tower(), context_.cache, options_.word_width);
+    parts.word_vectors =
+        word_embeddings(parts.vocabulary, *text_tower(), context_.cache, options_.word_width);
     for (const Sample& sample : context_.dataset[Split::train]) parts.fitted_ids.push_back(sample.id);
     CaptionCorpus corpus;
     for (const auto& [name, split] : train) corpus[name] = caption_lists(split.samples);
-    return {std::move(parts), std::move(corpus), dtype_of(context_.runtime.precision), Random{context_.seed}.fork("model")};
+    return {std::move(parts), std::move(corpus), dtype_of(context_.runtime.precision),
+            Random{context_.seed}.fork("model")};
   }
 
   JsonObject train_network(RetrievingGruCaptioner& captioner, const Languages& train) const {
@@ -141,7 +153,8 @@ class RetrievingGruRun {
     CaptionedClips clips;
     for (const auto& [name, split] : train) {
       captioner.choose_language(name);
-      const auto own = CaptionedClips::of(captioner, split.samples, captioner.memorise(split.features, options_.ridge));
+      const auto own =
+          CaptionedClips::of(captioner, split.samples, captioner.memorise(split.features, options_.ridge));
       if (clips.texts.empty()) {
         clips = own;
       } else {
@@ -151,14 +164,15 @@ class RetrievingGruRun {
     captioner.choose_language(context_.dataset.language);
 
     CaptionPolicies policies = policies_;
-    policies.objective.batch_size = static_cast<int>(
-        std::min<std::int64_t>(options_.batch_size, std::max(clips.captions.size() / least_updates, least_batch)));
+    policies.objective.batch_size = static_cast<int>(std::min<std::int64_t>(
+        options_.batch_size, std::max(clips.captions.size() / least_updates, least_batch)));
     policies.objective.dropout = options_.dropout;
     policies.objective.teacher_epochs = options_.epochs;
     AdamW optimizer({{trainable_state_of(captioner.network()), options_.learning_rate}});
-    return fit_captioner(context_, captioner, clips, captioner.read(context_.dataset[Split::validation], context_.cache),
-                         policies, optimizer,
-                         {.epochs = options_.epochs, .schedule = warmup_cosine(0.03), .selection = latest_unless_collapsed});
+    return fit_captioner(
+        context_, captioner, clips, captioner.read(context_.dataset[Split::validation], context_.cache),
+        policies, optimizer,
+        {.epochs = options_.epochs, .schedule = warmup_cosine(0.03), .selection = latest_unless_collapsed});
   }
 
   const RetrievingGruTowers& towers_;
@@ -177,8 +191,14 @@ VTX_INLINE Row retrieving_gru_row(std::string name, const RetrievingGruTowers& t
   return {.name = std::move(name),
           .text = std::string(towers.text.checkpoint),
           .settings = std::move(settings),
-          .check = [=](const RowContext& context, Problems& problems) { detail::RetrievingGruRun(towers, policies, context).check(problems); },
-          .run = [=](const RowContext& context) { return detail::RetrievingGruRun(towers, policies, context).run(); }};
+          .check =
+              [=](const RowContext& context, Problems& problems) {
+                detail::RetrievingGruRun(towers, policies, context).check(problems);
+              },
+          .run =
+              [=](const RowContext& context) {
+                return detail::RetrievingGruRun(towers, policies, context).run();
+              }};
 }
 
 }  // namespace vtx

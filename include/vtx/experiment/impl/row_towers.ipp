@@ -59,8 +59,9 @@ VTX_INLINE RowTowers towers_to_continue(const Retriever& fresh, const Retriever&
   compare_part("projection_width", theirs.projection_width, ours.projection_width);
   compare_part("max_words", theirs.max_words, ours.max_words);
   compare_part("number of frames", theirs.frames.max_frames, ours.frames.max_frames);
-  problems.throw_if_any(std::format("--init {}", folder.string()),
-                        "Give the --visual, --text and --set that it was trained with, and its row to --rows.");
+  problems.throw_if_any(
+      std::format("--init {}", folder.string()),
+      "Give the --visual, --text and --set that it was trained with, and its row to --rows.");
 
   // Imported features belong to the dataset, and a saved copy of a checkpoint has forgotten its partner.
   RowTowers towers{ours.visual->origin.contains("imported") ? ours.visual : theirs.visual, theirs.text};

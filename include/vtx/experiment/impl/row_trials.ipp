@@ -25,7 +25,8 @@ struct FinishedTrial {
 VTX_INLINE std::optional<FinishedTrial> read_finished_trial(const Path& folder, const std::string& identity) {
   if (!std::filesystem::exists(folder / finished_trial_file)) return std::nullopt;
   auto trial = from_json<FinishedTrial>(read_json(folder / finished_trial_file), finished_trial_file);
-  if (trial.identity != identity || (trial.model && !std::filesystem::exists(folder / *trial.model))) return std::nullopt;
+  if (trial.identity != identity || (trial.model && !std::filesystem::exists(folder / *trial.model)))
+    return std::nullopt;
   return trial;
 }
 
@@ -41,7 +42,8 @@ VTX_INLINE RowResult result_of_trial(const Path& folder, FinishedTrial trial) {
           .details = std::move(trial.details)};
 }
 
-VTX_INLINE RowTrials::RowTrials(const Row& row, const RowContext& table, std::vector<JsonObject> points, int seeds)
+VTX_INLINE RowTrials::RowTrials(const Row& row, const RowContext& table, std::vector<JsonObject> points,
+                                int seeds)
     : row_(row), table_(table), points_(std::move(points)), seeds_(row.uses_seed ? seeds : 1) {}
 
 VTX_INLINE Path RowTrials::folder() const { return table_.folder / row_slug(row_.name); }
@@ -58,7 +60,8 @@ VTX_INLINE RowContext RowTrials::context_of(std::size_t point, int seed) const {
   context.assigned = points_[point];
   for (const auto& entry : context.assigned) context.settings[entry.key()] = entry.value();
   context.folder = folder_of(point, seed);
-  context.identity = fingerprint(table_.identity + format_json(JsonArray{context.seed, context.settings, context.assigned}));
+  context.identity =
+      fingerprint(table_.identity + format_json(JsonArray{context.seed, context.settings, context.assigned}));
   return context;
 }
 
@@ -68,7 +71,9 @@ VTX_INLINE void RowTrials::check(Problems& problems) const {
 
 VTX_INLINE std::optional<TimeEstimate> RowTrials::estimate() const {
   if (!row_.estimate) return std::nullopt;
-  const auto is_left = [&](const RowContext& context) { return !read_finished_trial(context.folder, context.identity); };
+  const auto is_left = [&](const RowContext& context) {
+    return !read_finished_trial(context.folder, context.identity);
+  };
   TimeEstimate total;
   for (std::size_t point = 0; point < points_.size(); ++point) {
     const RowContext first = context_of(point, 0);
@@ -101,7 +106,8 @@ VTX_INLINE std::optional<RowResult> RowTrials::run_trial(const RowContext& conte
   } catch (const Diverged& failure) {
     if (points_.size() == 1 || context.seed != table_.seed) throw;
     note("warning: {}", failure.what());
-    write_json(context.folder / finished_trial_file, to_json(FinishedTrial{.identity = context.identity, .diverged = true}));
+    write_json(context.folder / finished_trial_file,
+               to_json(FinishedTrial{.identity = context.identity, .diverged = true}));
   }
   discard_checkpoints(context);
   return result;
@@ -128,7 +134,8 @@ VTX_INLINE RowResult RowTrials::run_sweep() const {
     const auto& result = results.emplace_back(run_trial(context_of(point, 0)));
     if (!result) continue;
     if (!result->details.contains("validation"))
-      throw Error("the row '{}' reports no validation figures, so a sweep cannot choose among its settings", row_.name);
+      throw Error("the row '{}' reports no validation figures, so a sweep cannot choose among its settings",
+                  row_.name);
     sweep.metric = member<std::string>(result->details, "validation_metric");
     record.validation = member<JsonObject>(result->details, "validation");
   }
@@ -170,7 +177,8 @@ VTX_INLINE RowResult RowTrials::run() const {
 
 VTX_INLINE void RowTrials::forget() const {
   std::filesystem::remove(folder() / finished_trial_file);
-  for (std::size_t point = 0; point < points_.size(); ++point) std::filesystem::remove(folder_of(point, 0) / finished_trial_file);
+  for (std::size_t point = 0; point < points_.size(); ++point)
+    std::filesystem::remove(folder_of(point, 0) / finished_trial_file);
   for (int seed = 1; seed < seeds_; ++seed) std::filesystem::remove(folder_of(0, seed) / finished_trial_file);
 }
 

@@ -20,7 +20,8 @@
 namespace vtx {
 namespace detail {
 
-VTX_INLINE Dataset load_table_data(const ExperimentOptions& options, const TensorCache& cache, Problems& problems) {
+VTX_INLINE Dataset load_table_data(const ExperimentOptions& options, const TensorCache& cache,
+                                   Problems& problems) {
   const auto load_split = [&](const Path& folder, Split split) {
     DatasetOptions other = options.data;
     other.folder = folder;
@@ -61,7 +62,8 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
   const Runtime runtime = options.runtime.start();
   const std::int64_t decoded_before = videos_decoded();
   source_commit();  // before a later build can replace it
-  if (options.data.folder.empty()) options.data.folder = table.default_data(cache_folder() / "datasets" / program);
+  if (options.data.folder.empty())
+    options.data.folder = table.default_data(cache_folder() / "datasets" / program);
 
   const TensorCache cache;
   Problems problems;
@@ -81,7 +83,8 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
   if (!options.test.empty()) context.other_data_folders.push_back(options.test);
   std::vector<detail::RowTrials> trials;
   for (const Row& each : rows) {
-    trials.emplace_back(each, context, sweep_points(options.assignments, each.settings), options.seeds).check(problems);
+    trials.emplace_back(each, context, sweep_points(options.assignments, each.settings), options.seeds)
+        .check(problems);
   }
   for (const Split split : all_splits) {
     if (problems.empty() && dataset[split].empty())
@@ -97,7 +100,8 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
   context.identity = fingerprint(detail::inputs_identity(options, dataset) + format_json(run));
   context.folder = claim_output_folder(options.out, program);
   context.checkpoint_folder = context.folder / std::format("checkpoints-{:.8}", context.identity);
-  if (!options.out) note("If this run is interrupted, repeat it with --out {} to resume", context.folder.string());
+  if (!options.out)
+    note("If this run is interrupted, repeat it with --out {} to resume", context.folder.string());
   detail::note_time_estimate(trials);
   std::vector<RowResult> results;
   std::vector<Published> published;
@@ -113,8 +117,8 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
   run["videos_decoded"] = decoded;
   note("Decoded {} videos; the cache is in {}", decoded, cache_folder().string());
   const auto title = std::format("{}: {} ({})", table.title, dataset.name, dataset.language);
-  publish_results(context.folder, results_table(title, results, published, table.columns), results, std::move(run),
-                  options.json, dataset[Split::test]);
+  publish_results(context.folder, results_table(title, results, published, table.columns), results,
+                  std::move(run), options.json, dataset[Split::test]);
   std::ranges::for_each(trials, &detail::RowTrials::forget);
   std::filesystem::remove_all(context.checkpoint_folder);
 }

@@ -31,7 +31,8 @@ VTX_INLINE JsonArray setting_values(const std::string& key, const std::string& t
   JsonArray values;
   for (const std::string& part : parts) {
     Json value = setting_value(key, boost::trim_copy(part), standing);
-    if (values.size() <= max_sweep_points && !std::ranges::contains(values, value)) values.push_back(std::move(value));
+    if (values.size() <= max_sweep_points && !std::ranges::contains(values, value))
+      values.push_back(std::move(value));
   }
   return values;
 }
@@ -44,7 +45,8 @@ VTX_INLINE std::pair<std::string, std::string> split_assignment(const std::strin
 
 }  // namespace detail
 
-VTX_INLINE void require_known_settings(std::span<const std::string> assignments, std::span<const JsonObject> settings) {
+VTX_INLINE void require_known_settings(std::span<const std::string> assignments,
+                                       std::span<const JsonObject> settings) {
   std::set<std::string> known;
   for (const JsonObject& own : settings) {
     for (const auto& entry : own) known.emplace(entry.key());
@@ -59,11 +61,13 @@ VTX_INLINE void require_known_settings(std::span<const std::string> assignments,
   }
 }
 
-VTX_INLINE std::vector<JsonObject> sweep_points(std::span<const std::string> assignments, const JsonObject& settings) {
+VTX_INLINE std::vector<JsonObject> sweep_points(std::span<const std::string> assignments,
+                                                const JsonObject& settings) {
   JsonObject values;
   for (const std::string& assignment : assignments) {
     const auto [key, text] = detail::split_assignment(assignment);
-    if (const Json* standing = settings.if_contains(key)) values[key] = detail::setting_values(key, text, *standing);
+    if (const Json* standing = settings.if_contains(key))
+      values[key] = detail::setting_values(key, text, *standing);
   }
   std::vector<JsonObject> points(1);
   for (const auto& entry : values) {

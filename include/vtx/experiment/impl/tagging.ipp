@@ -16,7 +16,10 @@ VTX_INLINE KeywordCaptions keyword_captions(const RowContext& context, const std
   for (const auto* samples : {&own.train, &own.validation}) {
     for (const Sample& sample : *samples) {
       if (!sample.captions.empty()) continue;
-      throw Error("the tagger's keywords need captions in '{}', and {} has none. --set keywords=target takes them from the captions being learnt", language, sample.id);
+      throw Error(
+          "the tagger's keywords need captions in '{}', and {} has none. --set keywords=target takes them "
+          "from the captions being learnt",
+          language, sample.id);
     }
   }
   return own;

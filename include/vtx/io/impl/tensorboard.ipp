@@ -43,17 +43,23 @@ VTX_INLINE std::string tensorboard_record(double time_s, const std::string& fiel
 }  // namespace detail
 
 VTX_INLINE std::string tensorboard_start(double time_s) {
-  return detail::tensorboard_record(time_s, detail::protobuf_field(3, detail::WireType::bytes, "brain.Event:2"));
+  return detail::tensorboard_record(time_s,
+                                    detail::protobuf_field(3, detail::WireType::bytes, "brain.Event:2"));
 }
 
-VTX_INLINE std::string tensorboard_event(double time_s, std::int64_t step, std::span<const TaggedScalar> scalars) {
+VTX_INLINE std::string tensorboard_event(double time_s, std::int64_t step,
+                                         std::span<const TaggedScalar> scalars) {
   using detail::protobuf_field;
   using enum detail::WireType;
   std::string summary;  // Summary: value = 1. Value: tag = 1, simple_value = 2.
   for (const auto& [tag, value] : scalars) {
-    summary += protobuf_field(1, bytes, protobuf_field(1, bytes, tag) + protobuf_field(2, fixed32, detail::little_endian_bytes(static_cast<float>(value))));
+    summary += protobuf_field(
+        1, bytes,
+        protobuf_field(1, bytes, tag) +
+            protobuf_field(2, fixed32, detail::little_endian_bytes(static_cast<float>(value))));
   }
-  return detail::tensorboard_record(time_s, protobuf_field(2, varint, detail::protobuf_varint(step)) + protobuf_field(5, bytes, summary));
+  return detail::tensorboard_record(
+      time_s, protobuf_field(2, varint, detail::protobuf_varint(step)) + protobuf_field(5, bytes, summary));
 }
 
 }  // namespace vtx

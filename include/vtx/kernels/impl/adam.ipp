@@ -33,7 +33,8 @@ VTX_INLINE void adam_values(AdamArrays arrays, std::int64_t start, std::int64_t 
     const std::int64_t at = start + i, left = count - i;
     const Floats g = gradient == nullptr ? hn::Zero(floats) : hn::Mul(load(gradient + i, left), scale);
     const Floats mean = normal(hn::MulAdd(load(arrays.mean + at, left), beta1, hn::Mul(g, rest1)));
-    const Floats square = normal(hn::MulAdd(load(arrays.square + at, left), beta2, hn::Mul(hn::Mul(g, g), rest2)));
+    const Floats square =
+        normal(hn::MulAdd(load(arrays.square + at, left), beta2, hn::Mul(hn::Mul(g, g), rest2)));
     const Floats change = hn::Div(hn::Mul(mean, rate), hn::MulAdd(hn::Sqrt(square), root_scale, epsilon));
     store(mean, arrays.mean + at, left);
     store(square, arrays.square + at, left);
@@ -45,7 +46,8 @@ VTX_INLINE void adam_rows(AdamArrays arrays, const at::Tensor& gradient, bool* m
   const std::int64_t rows = gradient.size(0), width = gradient.numel() / rows;
   const at::Tensor ids = gradient.indices().contiguous(), values = gradient.values().contiguous();
   std::vector<const float*> given(rows);
-  for (std::int64_t i = 0; i < ids.numel(); ++i) given[data<std::int64_t>(ids)[i]] = data<float>(values) + i * width;
+  for (std::int64_t i = 0; i < ids.numel(); ++i)
+    given[data<std::int64_t>(ids)[i]] = data<float>(values) + i * width;
   const auto keep = static_cast<float>(step.keep);
   constexpr std::int64_t together = 256;
   share_out(divide_up(rows, together), [&](std::int64_t part) {
@@ -64,12 +66,13 @@ VTX_INLINE void adam_rows(AdamArrays arrays, const at::Tensor& gradient, bool* m
 }  // namespace simd
 #endif
 
-VTX_INLINE void plain::adam_update(const at::Tensor& parameter, const at::Tensor& gradient, const at::Tensor& mean,
-                                   const at::Tensor& square, const AdamStep& step) {
+VTX_INLINE void plain::adam_update(const at::Tensor& parameter, const at::Tensor& gradient,
+                                   const at::Tensor& mean, const at::Tensor& square, const AdamStep& step) {
   const at::Tensor g = gradient.to_dense() * step.gradient_scale;
   mean.lerp_(g, 1 - step.beta1);
   square.mul_(step.beta2).addcmul_(g, g, 1 - step.beta2);
-  parameter.mul_(step.keep).addcdiv_(mean, square.sqrt().mul_(step.root_scale).add_(step.epsilon), -step.rate);
+  parameter.mul_(step.keep).addcdiv_(mean, square.sqrt().mul_(step.root_scale).add_(step.epsilon),
+                                     -step.rate);
 }
 
 VTX_INLINE void adam_update(const at::Tensor& parameter, const at::Tensor& gradient, const at::Tensor& mean,

@@ -36,8 +36,10 @@ class HeadGradient {
 
   void run(const Operands& given, RowView<T> dy, std::int64_t queries, std::int64_t keys, bool causal,
            const Operands& gradients) {
-    transposed_panels<T>(size_, keys, given.keys).multiply(given.queries.left(), queries, {scores_.data(), stride_});
-    transposed_panels<T>(size_, keys, given.values).multiply(dy.left(), queries, {weight_gradients_.data(), stride_});
+    transposed_panels<T>(size_, keys, given.keys)
+        .multiply(given.queries.left(), queries, {scores_.data(), stride_});
+    transposed_panels<T>(size_, keys, given.values)
+        .multiply(dy.left(), queries, {weight_gradients_.data(), stride_});
     for (std::int64_t row = 0; row < queries; ++row)
       through_softmax(row * stride_, causal ? std::min(keys, row + 1) : keys, keys);
 
@@ -65,8 +67,9 @@ class HeadGradient {
 
     Floats total = hn::Zero(floats), expected = total;
     for (std::int64_t i = 0; i < columns; i += lanes) {
-      const Floats weight = hn::IfThenElseZero(hn::FirstN(floats, std::clamp<std::int64_t>(visible - i, 0, lanes)),
-                                               exp_of_negative(hn::Mul(hn::Sub(load(scores + i), largest), scale)));
+      const Floats weight =
+          hn::IfThenElseZero(hn::FirstN(floats, std::clamp<std::int64_t>(visible - i, 0, lanes)),
+                             exp_of_negative(hn::Mul(hn::Sub(load(scores + i), largest), scale)));
       total = hn::Add(total, weight);
       expected = hn::MulAdd(weight, load(given + i, columns - i), expected);
       store(weight, scores + i);
@@ -76,7 +79,8 @@ class HeadGradient {
     for (std::int64_t i = 0; i < columns; i += lanes) {
       const Floats weight = hn::Mul(load(scores + i), share);
       store(weight, weights + i);
-      store(hn::Mul(hn::Mul(weight, scale), hn::Sub(load(given + i, columns - i), expected)), score_gradients + i);
+      store(hn::Mul(hn::Mul(weight, scale), hn::Sub(load(given + i, columns - i), expected)),
+            score_gradients + i);
     }
   }
 
@@ -125,8 +129,8 @@ struct TrainedAttention : torch::autograd::Function<TrainedAttention> {
             return RowView<T>::of(x).from(sequences.offsets[sequence], task % heads * size);
           };
           const auto operands = [&](const torch::autograd::variable_list& of) {
-            return typename HeadGradient<T>::Operands{rows_of(of[0], layout.queries), rows_of(of[1], layout.keys),
-                                                      rows_of(of[2], layout.keys)};
+            return typename HeadGradient<T>::Operands{
+                rows_of(of[0], layout.queries), rows_of(of[1], layout.keys), rows_of(of[2], layout.keys)};
           };
           kernel.run(operands(given), rows_of(dy, layout.queries), layout.queries.length(sequence),
                      layout.keys.length(sequence), layout.causal, operands(result));
@@ -140,8 +144,8 @@ struct TrainedAttention : torch::autograd::Function<TrainedAttention> {
 }  // namespace simd
 #endif
 
-VTX_INLINE at::Tensor differentiable_attention(const Ragged& queries, const Ragged& keys, const at::Tensor& values,
-                                               std::int64_t heads, bool causal) {
+VTX_INLINE at::Tensor differentiable_attention(const Ragged& queries, const Ragged& keys,
+                                               const at::Tensor& values, std::int64_t heads, bool causal) {
 #ifdef VTX_WITH_KERNELS
   const auto matches = [&](const Ragged& sequences) {
     return sequences.rows.options().type_equal(values.options()) && sequences.rows.stride(1) == 1 &&

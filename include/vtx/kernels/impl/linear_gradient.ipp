@@ -105,7 +105,8 @@ struct TrainedLinear : torch::autograd::Function<TrainedLinear> {
                             Activation activation, at::ScalarType result_dtype) {
     const std::int64_t rows = x.size(0), width = weight.size(0);
     const at::Tensor out = at::empty({rows, width}, result_dtype);
-    const at::Tensor slopes = activation == Activation::none ? at::Tensor() : at::empty({rows, width}, x.options());
+    const at::Tensor slopes =
+        activation == Activation::none ? at::Tensor() : at::empty({rows, width}, x.options());
     const float* biases = bias ? data<float>(*bias) : nullptr;
     const float* residuals = residual ? data<float>(*residual) : nullptr;
     with_element_type(x.scalar_type(), [&]<class T> {
@@ -139,28 +140,29 @@ struct TrainedLinear : torch::autograd::Function<TrainedLinear> {
     const at::Tensor dz = changes ? at::empty(dy.sizes(), dtype) : dy;
     at::Tensor total;
     with_element_type(dy.scalar_type(), [&]<class Given> {
-      total = sum_over_rows(
-          dy.size(0), width,
-          [=, from = data<Given>(dy), to = data<T>(dz), by = slopes.defined() ? data<T>(slopes) : nullptr](
-              std::int64_t row, float* sums) {
-            for (std::int64_t i = 0; i < width; i += lanes) {
-              const std::int64_t at = row * width + i, count = width - i;
-              Floats value = load(from + at, count);
-              if (by != nullptr) value = hn::Mul(value, load(by + at, count));
-              if (changes) store(value, to + at, count);
-              store(hn::Add(load(sums + i, count), value), sums + i, count);
-            }
-          });
+      total =
+          sum_over_rows(dy.size(0), width,
+                        [=, from = data<Given>(dy), to = data<T>(dz),
+                         by = slopes.defined() ? data<T>(slopes) : nullptr](std::int64_t row, float* sums) {
+                          for (std::int64_t i = 0; i < width; i += lanes) {
+                            const std::int64_t at = row * width + i, count = width - i;
+                            Floats value = load(from + at, count);
+                            if (by != nullptr) value = hn::Mul(value, load(by + at, count));
+                            if (changes) store(value, to + at, count);
+                            store(hn::Add(load(sums + i, count), value), sums + i, count);
+                          }
+                        });
     });
     return {dz, total};
   }
 
-  // Every chunk of a batch adds to the weight's gradient, so it is summed where it lies. Only a caller that asked
-  // autograd for particular gradients, or for one of a computed weight, gets a tensor back.
+  // Every chunk of a batch adds to the weight's gradient, so it is summed where it lies. Only a caller that
+  // asked autograd for particular gradients, or for one of a computed weight, gets a tensor back.
   template <class T>
   static at::Tensor weight_gradient(const at::Tensor& weight, const at::Tensor& x, const at::Tensor& dz) {
     const auto* wanted = torch::autograd::get_current_graph_task_exec_info();
-    const bool in_place = weight.is_leaf() && weight.is_contiguous() && (wanted == nullptr || wanted->empty());
+    const bool in_place =
+        weight.is_leaf() && weight.is_contiguous() && (wanted == nullptr || wanted->empty());
     const bool adds = in_place && weight.grad().defined();
     const at::Tensor sums = adds ? weight.grad().contiguous() : at::empty(weight.sizes(), at::kFloat);
     const auto pack = [](const at::Tensor& rows) {
@@ -175,7 +177,8 @@ struct TrainedLinear : torch::autograd::Function<TrainedLinear> {
   static torch::autograd::variable_list backward(torch::autograd::AutogradContext* context,
                                                  const torch::autograd::variable_list& gradients) {
     const auto tensors = context->get_saved_variables();
-    const at::Tensor &x = tensors[0], &weight = tensors[1], &slopes = tensors[2], dy = gradients[0].contiguous();
+    const at::Tensor &x = tensors[0], &weight = tensors[1], &slopes = tensors[2],
+                     dy = gradients[0].contiguous();
     const auto& saved = saved_value<Saved>(context);
     const auto dtype = saved.operands->dtype;
     torch::autograd::variable_list result(7);
@@ -188,9 +191,8 @@ struct TrainedLinear : torch::autograd::Function<TrainedLinear> {
       result[0] = at::empty({dz.size(0), weight.size(1)}, dtype);
       saved.operands->operands<T>().backward.multiply(
           RowView<T>::of(dz), dz.size(0),
-          [dx = RowView<T>::of(result[0])](Floats sums, std::int64_t row, std::int64_t column, std::int64_t count) {
-            store(sums, dx[row] + column, count);
-          });
+          [dx = RowView<T>::of(result[0])](Floats sums, std::int64_t row, std::int64_t column,
+                                           std::int64_t count) { store(sums, dx[row] + column, count); });
     });
     return result;
   }
@@ -199,8 +201,8 @@ struct TrainedLinear : torch::autograd::Function<TrainedLinear> {
 }  // namespace simd
 #endif
 
-VTX_INLINE at::Tensor differentiable_linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
-                                            [[maybe_unused]] TrainingWeights& packed,
+VTX_INLINE at::Tensor differentiable_linear(const at::Tensor& x, const at::Tensor& weight,
+                                            const at::Tensor& bias, [[maybe_unused]] TrainingWeights& packed,
                                             const LinearOptions& options) {
 #ifdef VTX_WITH_KERNELS
   const at::Tensor& residual = options.residual;
@@ -209,16 +211,16 @@ VTX_INLINE at::Tensor differentiable_linear(const at::Tensor& x, const at::Tenso
   };
   // The bf16 product reads values in pairs.
   const std::int64_t in = x.size(-1), out = weight.size(0);
-  if (is_tunable(x) && x.dim() == 2 && in % 2 == 0 && out % 2 == 0 && fits(weight, {out, in}) && fits(bias, {out}) &&
-      fits(residual, {x.size(0), out})) {
+  if (is_tunable(x) && x.dim() == 2 && in % 2 == 0 && out % 2 == 0 && fits(weight, {out, in}) &&
+      fits(bias, {out}) && fits(residual, {x.size(0), out})) {
     const auto given = [](const at::Tensor& tensor) {
       return tensor.defined() ? std::optional(tensor.contiguous()) : std::nullopt;
     };
     const auto dtype = options.widen || residual.defined() ? at::kFloat : x.scalar_type();
     const bool scaled = options.gain.defined();
-    const at::Tensor y =
-        simd::TrainedLinear::apply(x.contiguous(), weight, given(bias), scaled ? std::nullopt : given(residual),
-                                   packed.get(weight, x.scalar_type()), options.activation, dtype);
+    const at::Tensor y = simd::TrainedLinear::apply(
+        x.contiguous(), weight, given(bias), scaled ? std::nullopt : given(residual),
+        packed.get(weight, x.scalar_type()), options.activation, dtype);
     if (!scaled) return y;
     return residual.defined() ? at::addcmul(residual, y, options.gain) : (y * options.gain).to(dtype);
   }

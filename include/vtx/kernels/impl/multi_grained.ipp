@@ -13,7 +13,8 @@ namespace detail {
 
 // A(x) down each column of each sequence, from [rows, columns] to [sequences, columns]. `penalties`
 // [longest, columns], if defined, are added before the softmax.
-using AttendSimilarities = at::Tensor (*)(const Ragged& x, const at::Tensor& penalties, const at::Tensor& mixing);
+using AttendSimilarities = at::Tensor (*)(const Ragged& x, const at::Tensor& penalties,
+                                          const at::Tensor& mixing);
 
 VTX_INLINE at::Tensor attend_plainly(const Ragged& x, const at::Tensor& penalties, const at::Tensor& mixing) {
   const at::Tensor values = x.padded(), own = mixing.slice(0, 0, x.longest()).slice(1, 0, x.longest());
@@ -76,8 +77,9 @@ struct FusedSimilarityAttention : torch::autograd::Function<FusedSimilarityAtten
   }
 
   static at::Tensor attend(const Ragged& x, const at::Tensor& penalties, const at::Tensor& mixing) {
-    const at::Tensor by_block =
-        penalties.defined() ? penalties.unflatten(1, {-1, block}).transpose(0, 1).contiguous() : at::empty({0});
+    const at::Tensor by_block = penalties.defined()
+                                    ? penalties.unflatten(1, {-1, block}).transpose(0, 1).contiguous()
+                                    : at::empty({0});
     return apply(x.rows.contiguous(), mixing.contiguous(), by_block, x);
   }
 };

@@ -17,14 +17,15 @@
 namespace vtx::kernels {
 namespace simd::grained {
 
-/// Up to `block_clips` clips, as right operands of `block_clips` columns for the clip and then for each frame.
+/// Up to `block_clips` clips, as right operands of `block_clips` columns for the clip and then for each
+/// frame.
 template <class T>
 struct ClipBlock {
   std::span<const std::int64_t> clips;
-  std::int64_t frames = 0;  ///< of the longest clip; the others go on with zeros
+  std::int64_t frames = 0;       ///< of the longest clip; the others go on with zeros
   std::vector<float> penalties;  // empty if all are as long
-  Panels<T> for_sentences;  ///< Gv, f₁, f₂, …
-  Panels<T> for_words;      ///< v, Lf₁, Lf₂, …
+  Panels<T> for_sentences;       ///< Gv, f₁, f₂, …
+  Panels<T> for_words;           ///< v, Lf₁, Lf₂, …
 
   std::int64_t columns() const { return (1 + frames) * block_clips; }
   Series over_frames(const float* first) const {
@@ -74,13 +75,15 @@ class Scorer {
   }
 
   /// `chosen` is in order of falling length.
-  ClipBlock<T> pack(const at::Tensor& clips, const Ragged& frames, std::span<const std::int64_t> chosen) const {
+  ClipBlock<T> pack(const at::Tensor& clips, const Ragged& frames,
+                    std::span<const std::int64_t> chosen) const {
     ClipBlock<T> block{chosen, frames.length(chosen.front())};
     const at::Tensor own = at::zeros({block.columns(), width_});
     const auto copy = [&](const at::Tensor& from, std::int64_t row, std::int64_t to) {
       std::copy_n(data<float>(from) + row * width_, width_, data<float>(own) + to * width_);
     };
-    if (frames.length(chosen.back()) < block.frames) block.penalties.assign(block.frames * block_clips, padding_penalty);
+    if (frames.length(chosen.back()) < block.frames)
+      block.penalties.assign(block.frames * block_clips, padding_penalty);
     for (std::int64_t lane = 0; lane < std::ssize(chosen); ++lane) {
       copy(clips, chosen[lane], lane);
       for (std::int64_t frame = 0; frame < frames.length(chosen[lane]); ++frame) {
@@ -166,8 +169,8 @@ class Scorer {
 }  // namespace simd::grained
 
 VTX_INLINE at::Tensor multi_grained_in_tiles(const MultiGrainedWeights& weights, const at::Tensor& sentences,
-                                    const Ragged& words, const at::Tensor& clips, const Ragged& frames,
-                                    at::ScalarType dtype) {
+                                             const Ragged& words, const at::Tensor& clips,
+                                             const Ragged& frames, at::ScalarType dtype) {
   using namespace simd;
   using grained::block_clips;
   const at::NoGradGuard no_gradients;

@@ -18,7 +18,9 @@ namespace simd {
 template <class T>
 void norm_row_gradient(const float* x, const T* dy, const float* gain, std::int64_t width, float epsilon,
                        float* dx, float* sums) {
-  const auto mean_of = [width](Floats total) { return hn::ReduceSum(floats, total) / static_cast<float>(width); };
+  const auto mean_of = [width](Floats total) {
+    return hn::ReduceSum(floats, total) / static_cast<float>(width);
+  };
   Floats values = hn::Zero(floats), squares = values, scaled = values, products = values;
   for (std::int64_t i = 0; i < width; i += lanes) values = hn::Add(values, load(x + i));
   const Floats mean = hn::Set(floats, mean_of(values));
@@ -29,7 +31,8 @@ void norm_row_gradient(const float* x, const T* dy, const float* gain, std::int6
     products = hn::MulAdd(g, centred, products);
   }
   const Floats scale = hn::Set(floats, 1 / std::sqrt(mean_of(squares) + epsilon));
-  const Floats shift = hn::Set(floats, mean_of(scaled)), tilt = hn::Mul(hn::Set(floats, mean_of(products)), scale);
+  const Floats shift = hn::Set(floats, mean_of(scaled)),
+               tilt = hn::Mul(hn::Set(floats, mean_of(products)), scale);
   for (std::int64_t i = 0; i < width; i += lanes) {
     const Floats normal = hn::Mul(hn::Sub(load(x + i), mean), scale), given = load(dy + i);
     store(hn::Mul(hn::NegMulAdd(normal, tilt, hn::MulSub(given, load(gain + i), shift)), scale), dx + i);
@@ -39,8 +42,9 @@ void norm_row_gradient(const float* x, const T* dy, const float* gain, std::int6
 }
 
 struct TrainedNorm : torch::autograd::Function<TrainedNorm> {
-  static at::Tensor forward(torch::autograd::AutogradContext* context, const at::Tensor& x, const at::Tensor& gain,
-                            const at::Tensor& bias, double epsilon, at::ScalarType dtype) {
+  static at::Tensor forward(torch::autograd::AutogradContext* context, const at::Tensor& x,
+                            const at::Tensor& gain, const at::Tensor& bias, double epsilon,
+                            at::ScalarType dtype) {
     context->save_for_backward({x, gain});
     context->saved_data["epsilon"] = epsilon;
     return kernels::layer_norm(x, gain, bias, epsilon, dtype);
@@ -69,7 +73,8 @@ struct TrainedNorm : torch::autograd::Function<TrainedNorm> {
 #endif
 
 VTX_INLINE at::Tensor differentiable_layer_norm(const at::Tensor& x, const at::Tensor& gain,
-                                                const at::Tensor& bias, double epsilon, at::ScalarType dtype) {
+                                                const at::Tensor& bias, double epsilon,
+                                                at::ScalarType dtype) {
 #ifdef VTX_WITH_KERNELS
   if (is_tunable(x) && x.scalar_type() == at::kFloat && x.size(1) % simd::lanes == 0)
     return simd::TrainedNorm::apply(x.contiguous(), gain.contiguous(), bias, epsilon, dtype);

@@ -1,5 +1,5 @@
-#include <cmath>
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <numbers>
@@ -22,8 +22,8 @@ struct WordTable::Packed {
   virtual ~Packed() = default;
   virtual void logits(const at::Tensor& queries, const at::Tensor& out) const = 0;
   /// `slopes` gets ∂loss/∂query = Σ_w p(w)·vector(w) − vector(target). A query's bias may be null.
-  virtual void cross_entropy(const at::Tensor& queries, const std::int64_t* targets, const float* const* biases, float* losses,
-                             float* slopes) const = 0;
+  virtual void cross_entropy(const at::Tensor& queries, const std::int64_t* targets,
+                             const float* const* biases, float* losses, float* slopes) const = 0;
 };
 
 namespace simd {
@@ -48,8 +48,8 @@ class PackedWords : public WordTable::Packed {
     });
   }
 
-  void cross_entropy(const at::Tensor& queries, const std::int64_t* targets, const float* const* biases, float* losses,
-                     float* slopes) const override {
+  void cross_entropy(const at::Tensor& queries, const std::int64_t* targets, const float* const* biases,
+                     float* losses, float* slopes) const override {
     share_rows(queries.size(0), most_rows, [&](std::int64_t first, std::int64_t count) {
       cross_entropy_of(LeftRows<T>(MatrixSource(queries), width_, first, count).left(), count,
                        targets + first, biases + first, losses + first, slopes + first * width_);
@@ -69,8 +69,8 @@ class PackedWords : public WordTable::Packed {
     float largest = std::numeric_limits<float>::lowest(), total = 0, target = 0;
   };
 
-  void cross_entropy_of(Left<T> queries, std::int64_t rows, const std::int64_t* targets, const float* const* biases, float* losses,
-                        float* slopes) const {
+  void cross_entropy_of(Left<T> queries, std::int64_t rows, const std::int64_t* targets,
+                        const float* const* biases, float* losses, float* slopes) const {
     const at::Tensor score_buffer = buffer_of<float>(rows * block_words);
     const at::Tensor weight_buffer = buffer_of<T>(rows * block_words);
     auto* scores = data<float>(score_buffer);
@@ -81,7 +81,8 @@ class PackedWords : public WordTable::Packed {
       block.scoring.multiply(queries, rows, {scores, block_words});
       for (std::int64_t row = 0; row < rows; ++row) {
         float* own = scores + row * block_words;
-        if (biases[row] != nullptr) std::transform(own, own + block.count, biases[row] + block.first, own, std::plus());
+        if (biases[row] != nullptr)
+          std::transform(own, own + block.count, biases[row] + block.first, own, std::plus());
         const std::int64_t target = targets[row] - block.first;
         if (target >= 0 && target < block.count) softmaxes[row].target = own[target];
         std::fill(own + block.count, own + block_words, std::numeric_limits<float>::lowest());
@@ -153,7 +154,8 @@ class PackedWords : public WordTable::Packed {
 
 struct WordCrossEntropy : torch::autograd::Function<WordCrossEntropy> {
   static at::Tensor forward(torch::autograd::AutogradContext* context, const at::Tensor& queries,
-                            const at::Tensor& targets, const float* const* biases, const WordTable::Packed* words) {
+                            const at::Tensor& targets, const float* const* biases,
+                            const WordTable::Packed* words) {
     at::Tensor losses = at::empty({queries.size(0)}, at::kFloat);
     const at::Tensor slopes = at::empty(queries.sizes(), at::kFloat);
     words->cross_entropy(queries, targets.const_data_ptr<std::int64_t>(), biases, data<float>(losses),
@@ -190,7 +192,8 @@ VTX_INLINE at::Tensor WordTable::logits(const at::Tensor& queries) const {
   return plain::row_product(queries.detach(), vectors_.t(), dtype_);
 }
 
-VTX_INLINE at::Tensor WordTable::cross_entropy(const at::Tensor& queries, const at::Tensor& targets, const WordBias& bias) const {
+VTX_INLINE at::Tensor WordTable::cross_entropy(const at::Tensor& queries, const at::Tensor& targets,
+                                               const WordBias& bias) const {
 #ifdef VTX_WITH_KERNELS
   if (packed_ && is_tunable(queries) && queries.size(1) == vectors_.size(1)) {
     TORCH_CHECK(targets.numel() == queries.size(0) && targets.min().item<std::int64_t>() >= 0 &&
@@ -198,20 +201,24 @@ VTX_INLINE at::Tensor WordTable::cross_entropy(const at::Tensor& queries, const 
                 "each row needs a target below ", vectors_.size(0));
     std::vector<const float*> biases(queries.size(0));
     if (const auto& [values, rows] = bias; values.defined()) {
-      TORCH_CHECK(values.is_contiguous() && values.size(1) == vectors_.size(0) && rows.numel() == queries.size(0) &&
-                      rows.min().item<std::int64_t>() >= 0 && rows.max().item<std::int64_t>() < values.size(0),
+      TORCH_CHECK(values.is_contiguous() && values.size(1) == vectors_.size(0) &&
+                      rows.numel() == queries.size(0) && rows.min().item<std::int64_t>() >= 0 &&
+                      rows.max().item<std::int64_t>() < values.size(0),
                   "each query needs a contiguous row of ", vectors_.size(0), " biases");
       const auto row_of = rows.accessor<std::int64_t, 1>();
-      for (std::int64_t i = 0; i < queries.size(0); ++i) biases[i] = values.const_data_ptr<float>() + row_of[i] * values.size(1);
+      for (std::int64_t i = 0; i < queries.size(0); ++i)
+        biases[i] = values.const_data_ptr<float>() + row_of[i] * values.size(1);
     }
-    return simd::WordCrossEntropy::apply(queries, targets.contiguous(), std::as_const(biases).data(), packed_.get());
+    return simd::WordCrossEntropy::apply(queries, targets.contiguous(), std::as_const(biases).data(),
+                                         packed_.get());
   }
 #endif
   return plain::word_cross_entropy(queries, vectors_, targets, dtype_, bias);
 }
 
 VTX_INLINE at::Tensor plain::word_cross_entropy(const at::Tensor& queries, const at::Tensor& vectors,
-                                                const at::Tensor& targets, at::ScalarType dtype, const WordBias& bias) {
+                                                const at::Tensor& targets, at::ScalarType dtype,
+                                                const WordBias& bias) {
   return at::cross_entropy_loss(bias.added_to(plain::row_product(queries, vectors.t(), dtype)), targets, {},
                                 at::Reduction::None);
 }

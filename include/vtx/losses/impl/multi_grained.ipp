@@ -28,7 +28,8 @@ VTX_INLINE at::Tensor MultiGrainedScore::scores(const Encoded& texts, const Enco
                                                 at::ScalarType dtype) const {
 #ifdef VTX_WITH_KERNELS
   if (texts.whole.is_cpu())
-    return kernels::multi_grained_in_tiles(weights_, texts.whole, texts.parts, clips.whole, clips.parts, dtype);
+    return kernels::multi_grained_in_tiles(weights_, texts.whole, texts.parts, clips.whole, clips.parts,
+                                           dtype);
 #endif
   return Similarity::scores(texts, clips, dtype);
 }

@@ -23,14 +23,14 @@ class CiderReward::Item {
       for (const Ngram& ngram : reference.ngrams) {
         int& newest = newest_posting_.try_emplace(ngram.key, no_posting).first->second;
         const int previous = std::exchange(newest, static_cast<int>(postings_.size()));
-        postings_.push_back({static_cast<int>(references_.size()), ngram.count, previous, previous == no_posting ? 1 : postings_[previous].rank + 1});
+        postings_.push_back({static_cast<int>(references_.size()), ngram.count, previous,
+                             previous == no_posting ? 1 : postings_[previous].rank + 1});
       }
       references_.push_back(reference.shape);
     }
   }
 
-  double score(std::span<const WordId> words, const Options& options,
-               std::span<const double> weights) const {
+  double score(std::span<const WordId> words, const Options& options, std::span<const double> weights) const {
     if (!weights.empty() && weights.size() != references_.size())
       throw Error("CIDEr-D has {} references, but {} weights", references_.size(), weights.size());
     const Weighted caption(words, *options.frequencies);
@@ -39,7 +39,8 @@ class CiderReward::Item {
       const Ngram& ngram = caption.ngrams[index];
       const auto found = newest_posting_.find(ngram.key);
       if (found == newest_posting_.end()) continue;
-      const double weight = caption.squared_idf[index] * caption.shape.inverse_norm[ngram.order - 1] * (1 - options.discount / postings_[found->second].rank);
+      const double weight = caption.squared_idf[index] * caption.shape.inverse_norm[ngram.order - 1] *
+                            (1 - options.discount / postings_[found->second].rank);
       for (int next = found->second; next != no_posting; next = postings_[next].previous) {
         const Posting& posting = postings_[next];
         cosines[posting.reference] += weight * std::min(ngram.count, posting.count) * posting.count *
@@ -119,7 +120,7 @@ VTX_INLINE CiderReward::CiderReward(ReferenceIds references, const Options& opti
 }
 
 VTX_INLINE double CiderReward::operator()(std::size_t item, std::span<const WordId> caption,
- std::span<const double> weights) const {
+                                          std::span<const double> weights) const {
   if (item >= items_->size())
     throw Error("CIDEr-D has {} items, so there is no item {}", items_->size(), item);
   if (options_.end_id) {

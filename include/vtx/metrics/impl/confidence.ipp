@@ -9,7 +9,8 @@
 namespace vtx {
 
 VTX_INLINE MeanInterval mean_interval(std::span<const double> values) {
-  if (values.size() < 2) throw Error("a confidence interval needs at least two values, found {}", values.size());
+  if (values.size() < 2)
+    throw Error("a confidence interval needs at least two values, found {}", values.size());
   const auto count = static_cast<double>(values.size());
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
   double squares = 0;

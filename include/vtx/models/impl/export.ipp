@@ -38,8 +38,9 @@ struct ExportProbe {
   }
 
   Ragged features(const VisualTower& tower) const {
-    return {tower.forward(pixels([&](const Image& frame) { return resize(frame, tower.preprocessing.resize); })
-                              .to(tower.runtime.device)),
+    return {tower.forward(pixels([&](const Image& frame) {
+                            return resize(frame, tower.preprocessing.resize);
+                          }).to(tower.runtime.device)),
             offsets};
   }
 
@@ -90,7 +91,8 @@ VTX_INLINE void export_retrieval_model(const RetrievalModel& model, const Path& 
   const at::NoGradGuard no_gradients;
   const JsonObject parts = detail::export_architecture(model, folder);
   for (const auto& [name, text] : loader) write_atomically(folder / "vtx_export" / name, text);
-  JsonObject description{{"format", "vtx-export"}, {"version", export_format_version}, {"language", model.language}};
+  JsonObject description{
+      {"format", "vtx-export"}, {"version", export_format_version}, {"language", model.language}};
   description.insert(parts.begin(), parts.end());
   write_json(folder / "export.json", description);
 }

@@ -9,14 +9,16 @@
 namespace vtx {
 namespace detail {
 
-VTX_INLINE std::shared_ptr<Captioner> load_caption_architecture(const Json& description, const Path& folder, Runtime runtime) {
+VTX_INLINE std::shared_ptr<Captioner> load_caption_architecture(const Json& description, const Path& folder,
+                                                                Runtime runtime) {
   CaptionCorpus corpus;
   if (member_or(description, "corpus", false))
     corpus = from_json<CaptionCorpus>(read_json(folder / caption_corpus_file), caption_corpus_file);
   const auto kind = member<std::string>(description, "architecture");
   if (kind == RetrievingGruCaptioner::architecture)
     return RetrievingGruCaptioner::load(description, std::move(corpus), folder, runtime);
-  if (kind != VnsGruCaptioner::architecture) throw Error("its architecture '{}' is not one of this release's", kind);
+  if (kind != VnsGruCaptioner::architecture)
+    throw Error("its architecture '{}' is not one of this release's", kind);
   const auto captioner = VnsGruCaptioner::load(description, folder, runtime);
   captioner->corpus = std::move(corpus);
   return captioner;

@@ -61,17 +61,22 @@ VTX_INLINE std::span<const std::string> VnsGruCaptioner::fitted_ids() const {
 VTX_INLINE JsonObject VnsGruCaptioner::save_parts(const Path& folder) const {
   write_tensors(folder / detail::captioner_weights_file, {state_of(all_)});
   return {{"architecture", architecture},
-{"features", parts_.features.save_to(folder)},
-                           {"hidden_width", parts_.hidden_width},
-                           {"factor_width", parts_.factor_width},
-                           {"tagger", parts_.tagger ? to_json(parts_.tagger->description()) : Json()},
-                           {"vocabulary", to_json(parts_.vocabulary.words())}};
+          {"features", parts_.features.save_to(folder)},
+          {"hidden_width", parts_.hidden_width},
+          {"factor_width", parts_.factor_width},
+          {"tagger", parts_.tagger ? to_json(parts_.tagger->description()) : Json()},
+          {"vocabulary", to_json(parts_.vocabulary.words())}};
 }
 
 VTX_INLINE std::shared_ptr<VnsGruCaptioner> VnsGruCaptioner::load(const Json& description, const Path& folder,
                                                                   Runtime runtime) {
   const SavedWordNetwork saved(description, folder);
-  VnsGruParts parts{VideoFeatures::load(member<Json>(description, "features"), folder, runtime), nullptr, saved.vocabulary, saved.word_vectors, saved.hidden_width, saved.factor_width};
+  VnsGruParts parts{VideoFeatures::load(member<Json>(description, "features"), folder, runtime),
+                    nullptr,
+                    saved.vocabulary,
+                    saved.word_vectors,
+                    saved.hidden_width,
+                    saved.factor_width};
   const auto dtype = dtype_of(runtime.precision);
   if (const Json* tagger = find_member(description, "tagger")) {
     parts.tagger = std::make_shared<ConceptTagger>(parts.features.visual_width(),

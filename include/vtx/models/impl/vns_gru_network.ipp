@@ -17,8 +17,10 @@ VTX_INLINE at::Tensor word_bias_of(const ClipStreams& clips) {
 class VnsGruNetwork::Decoder : public StepDecoder {
  public:
   Decoder(const VnsGruNetwork& network, const ClipStreams& clips)
-      : network_(network), first_input_(network.first_input(clips)),
- bias_{detail::word_bias_of(clips), at::arange(clips.size(), first_input_.options().dtype(at::kLong))} {
+      : network_(network),
+        first_input_(network.first_input(clips)),
+        bias_{detail::word_bias_of(clips),
+              at::arange(clips.size(), first_input_.options().dtype(at::kLong))} {
     for (std::size_t layer = 0; layer < states_.size(); ++layer) {
       contexts_[layer] = network.context_of(layer, clips, {});
       states_[layer] = at::zeros_like(first_input_);
@@ -146,7 +148,8 @@ VTX_INLINE SavedWordNetwork::SavedWordNetwork(const Json& description, const Pat
       stored_(read_tensors(file_).tensors) {
   word_vectors = stored_["network.word_vectors"];
   if (!word_vectors.defined() || word_vectors.dim() != 2 || word_vectors.size(0) != vocabulary.size()) {
-    throw Error("{} needs network.word_vectors, with a row for each of the vocabulary's {} ids", file_.string(), vocabulary.size());
+    throw Error("{} needs network.word_vectors, with a row for each of the vocabulary's {} ids",
+                file_.string(), vocabulary.size());
   }
 }
 

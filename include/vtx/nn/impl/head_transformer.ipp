@@ -13,15 +13,15 @@ VTX_INLINE HeadTransformer::HeadTransformer(const HeadShape& shape, std::int64_t
   RandomWeights weights(shape.random);
   positions_ = register_parameter("positions", weights.take("positions", {longest, width}), false);
   blocks_ = register_module(
-      "blocks", std::make_shared<Transformer>(
-                    TransformerConfig{.width = width,
-                                      .layers = 4,
-                                      .heads = width % head_size == 0 ? width / head_size : 1,
-                                      .inner_width = 4 * width,
-                                      .activation = kernels::Activation::quick_gelu},
-                    weights,
-                    BlockNames{"", "query", "key", "value", "output", "attention_norm", "expand", "contract",
-                               "feed_forward_norm"}));
+      "blocks",
+      std::make_shared<Transformer>(TransformerConfig{.width = width,
+                                                      .layers = 4,
+                                                      .heads = width % head_size == 0 ? width / head_size : 1,
+                                                      .inner_width = 4 * width,
+                                                      .activation = kernels::Activation::quick_gelu},
+                                    weights,
+                                    BlockNames{"", "query", "key", "value", "output", "attention_norm",
+                                               "expand", "contract", "feed_forward_norm"}));
 
   const auto expand = shape.clip_text.find("blocks.0.expand.weight");
   const bool fits = expand != shape.clip_text.end() && expand->second.size(0) == 4 * width &&

@@ -15,7 +15,8 @@ VTX_INLINE void Optimizer::update(std::int64_t step, double rate_factor) {
   for (const ParameterGroup& group : groups_) {
     for (const auto& [name, parameter] : group.parameters) {
       if (!parameter.grad().defined()) continue;
-      update_parameter(name, parameter, {step, group.learning_rate * rate_factor, group.weight_decay, gradient_scale_});
+      update_parameter(name, parameter,
+                       {step, group.learning_rate * rate_factor, group.weight_decay, gradient_scale_});
       // Fused updates write behind autograd's back, and packed weights go by this count.
       torch::autograd::impl::bump_version(parameter);
     }

@@ -29,7 +29,8 @@ struct Recomputed : torch::autograd::Function<Recomputed> {
 
   static torch::autograd::variable_list backward(torch::autograd::AutogradContext* context,
                                                  const torch::autograd::variable_list& gradients) {
-    const auto [input, output] = record(kernels::saved_value<Layer>(context), context->get_saved_variables()[0]);
+    const auto [input, output] =
+        record(kernels::saved_value<Layer>(context), context->get_saved_variables()[0]);
     if (output.requires_grad()) output.backward(gradients[0]);
     return {input.grad(), {}, {}};
   }
@@ -37,7 +38,8 @@ struct Recomputed : torch::autograd::Function<Recomputed> {
 
 }  // namespace detail
 
-VTX_INLINE at::Tensor recomputed(const std::function<at::Tensor(const at::Tensor&)>& layer, const at::Tensor& x) {
+VTX_INLINE at::Tensor recomputed(const std::function<at::Tensor(const at::Tensor&)>& layer,
+                                 const at::Tensor& x) {
   return detail::Recomputed::apply(x, at::empty({0}, x.options().dtype(at::kFloat)).requires_grad_(), layer);
 }
 

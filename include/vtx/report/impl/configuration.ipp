@@ -76,7 +76,8 @@ VTX_INLINE Table setting_differences(std::span<const ReportRow> rows) {
 
 VTX_INLINE Table run_record(const StoredRun& run) {
   Table table{.title = run.label, .columns = {"Key", "Value"}};
-  for (const auto& entry : detail::flatten_json(run.run)) table.rows.push_back({entry.key(), format_cell(entry.value())});
+  for (const auto& entry : detail::flatten_json(run.run))
+    table.rows.push_back({entry.key(), format_cell(entry.value())});
   for (const StoredRow& row : run.rows) {
     if (const JsonObject settings = detail::row_configuration(row); !settings.empty())
       table.rows.push_back({row.name, format_settings(settings)});

@@ -172,8 +172,10 @@ VTX_INLINE void write_corpus_report(const Path& folder, std::span<const CountedC
     html += "</div>\n";
     ++number;
   }
-  write_atomically(folder / "index.html", html_page(heading, html + "</div>\n" + detail::sample_clips_html(folder, corpora, options)),
-                   Durability::cached);
+  write_atomically(
+      folder / "index.html",
+      html_page(heading, html + "</div>\n" + detail::sample_clips_html(folder, corpora, options)),
+      Durability::cached);
 }
 
 }  // namespace vtx

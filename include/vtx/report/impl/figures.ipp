@@ -15,8 +15,10 @@ namespace detail {
 
 VTX_INLINE Curve training_loss_curve(const ReportRow& row, std::size_t style) {
   const auto stored = member_or(row.row->details, "loss_curve", JsonObject());
-  Curve curve{row.label, style, member_or<std::vector<double>>(stored, "epoch", {}), member_or<std::vector<double>>(stored, "loss", {})};
-  if (curve.x.size() != curve.y.size()) throw Error("{} has {} losses at {} places", row.label, curve.y.size(), curve.x.size());
+  Curve curve{row.label, style, member_or<std::vector<double>>(stored, "epoch", {}),
+              member_or<std::vector<double>>(stored, "loss", {})};
+  if (curve.x.size() != curve.y.size())
+    throw Error("{} has {} losses at {} places", row.label, curve.y.size(), curve.x.size());
   return curve;
 }
 
@@ -36,9 +38,11 @@ VTX_INLINE Curve validation_curve(const ReportRow& row, std::size_t style, const
 }
 
 /// A row's stored best answers to one query, each an index below `limit`.
-VTX_INLINE std::vector<std::size_t> stored_answers(const ReportRow& row, std::string_view key, std::size_t query, std::size_t limit) {
+VTX_INLINE std::vector<std::size_t> stored_answers(const ReportRow& row, std::string_view key,
+                                                   std::size_t query, std::size_t limit) {
   const JsonArray* lists = row.row->details.at(key).if_array();
-  if (lists == nullptr || query >= lists->size()) throw Error("the {} of {} do not match its test clips", key, row.label);
+  if (lists == nullptr || query >= lists->size())
+    throw Error("the {} of {} do not match its test clips", key, row.label);
   auto answers = from_json<std::vector<std::size_t>>((*lists)[query], key);
   if (std::ranges::any_of(answers, [&](std::size_t answer) { return answer >= limit; }))
     throw Error("the {} of {} do not match its test clips", key, row.label);
@@ -48,12 +52,14 @@ VTX_INLINE std::vector<std::size_t> stored_answers(const ReportRow& row, std::st
 VTX_INLINE std::string answer_heading(const ReportRow& row, std::string_view ranks_key, std::size_t query) {
   const Json* ranks = row.row->details.if_contains(ranks_key);
   const Json* rank = ranks != nullptr && ranks->is_array() ? ranks->get_array().if_contains(query) : nullptr;
-  return std::format("<h4>{} {}</h4>", html_text("span", row.label),
-                     rank == nullptr ? "" : html_text("span", "· the right one ranks " + format_cell(*rank), "faint"));
+  return std::format(
+      "<h4>{} {}</h4>", html_text("span", row.label),
+      rank == nullptr ? "" : html_text("span", "· the right one ranks " + format_cell(*rank), "faint"));
 }
 
 VTX_INLINE std::string marked_answer(std::string_view tag, bool right, std::string_view html) {
-  return std::format("<{0} class={1}><b role=img aria-label={1}>{2}</b>{3}</{0}>", tag, right ? "right" : "wrong", right ? "✓" : "✗", html);
+  return std::format("<{0} class={1}><b role=img aria-label={1}>{2}</b>{3}</{0}>", tag,
+                     right ? "right" : "wrong", right ? "✓" : "✗", html);
 }
 
 /// Each clip's place among all captions, and then their number.
@@ -65,10 +71,12 @@ VTX_INLINE std::vector<std::size_t> first_caption_places(std::span<const TestCli
 
 /// A card for each example: its `opening`, which leaves a `columns` element open, and a column for each row
 /// whose details have `key`.
-VTX_INLINE std::string example_cards(const AnswerFigures& figures, std::string_view key,
-                                     const std::function<std::string(std::size_t)>& opening,
-                                     const std::function<std::string(const ReportRow&, std::size_t)>& column) {
-  auto rows = figures.rows | std::views::filter([&](const ReportRow& row) { return row.row->details.contains(key); });
+VTX_INLINE std::string example_cards(
+    const AnswerFigures& figures, std::string_view key,
+    const std::function<std::string(std::size_t)>& opening,
+    const std::function<std::string(const ReportRow&, std::size_t)>& column) {
+  auto rows =
+      figures.rows | std::views::filter([&](const ReportRow& row) { return row.row->details.contains(key); });
   if (rows.empty()) return "";
   const std::size_t clips = rows.front().run->test_clips.size(), count = std::min(figures.examples, clips);
   std::string html;
@@ -103,7 +111,8 @@ VTX_INLINE std::string training_figures(std::span<const ReportRow> rows) {
   for (const auto& [metric, charts] : by_metric) {
     html += "<div class=card><div class=legend>";
     for (const Curve& curve : charts.loss)
-      html += std::format("<span>{} {}</span>", curve_sample_svg(curve.style), html_text("span", curve.label));
+      html +=
+          std::format("<span>{} {}</span>", curve_sample_svg(curve.style), html_text("span", curve.label));
     html += "</div><div class=columns>" + chart("Training loss", charts.loss) +
             chart("Validation " + metric_heading(metric), charts.validation) + "</div></div>\n";
   }
@@ -115,7 +124,9 @@ VTX_INLINE std::string AnswerFigures::videos_for_text() const {
   const auto places = detail::first_caption_places(clips);
   return detail::example_cards(
       *this, "top_videos",
-      [&](std::size_t clip) { return html_text("h3", "“" + clips[clip].captions.front() + "”") + "<div class=columns>"; },
+      [&](std::size_t clip) {
+        return html_text("h3", "“" + clips[clip].captions.front() + "”") + "<div class=columns>";
+      },
       [&](const ReportRow& row, std::size_t clip) {
         std::string html = detail::answer_heading(row, "t2v_ranks", places[clip]) + "<div class=found>";
         for (const std::size_t found : detail::stored_answers(row, "top_videos", clip, clips.size()))
@@ -130,13 +141,15 @@ VTX_INLINE std::string AnswerFigures::texts_for_video() const {
   return detail::example_cards(
       *this, "top_captions",
       [&](std::size_t clip) {
-        return "<div class=columns><div>" + html_text("h4", clips[clip].id) + thumbnails.html(clips[clip], 3) + "</div>";
+        return "<div class=columns><div>" + html_text("h4", clips[clip].id) +
+               thumbnails.html(clips[clip], 3) + "</div>";
       },
       [&](const ReportRow& row, std::size_t clip) {
         std::string html = html_text("h4", row.label) + "<ol class=answers>";
         for (const std::size_t found : detail::stored_answers(row, "top_captions", clip, places.back())) {
           const std::size_t owner = std::ranges::upper_bound(places, found) - places.begin() - 1;
-          html += detail::marked_answer("li", owner == clip, html_text("span", clips[owner].captions[found - places[owner]]));
+          html += detail::marked_answer("li", owner == clip,
+                                        html_text("span", clips[owner].captions[found - places[owner]]));
         }
         return html + "</ol>";
       });
@@ -147,13 +160,16 @@ VTX_INLINE std::string AnswerFigures::generated_captions() const {
   return detail::example_cards(
       *this, "captions",
       [&](std::size_t clip) {
-        std::string html = "<div class=columns><div>" + html_text("h4", clips[clip].id) + thumbnails.html(clips[clip], 3) +
+        std::string html = "<div class=columns><div>" + html_text("h4", clips[clip].id) +
+                           thumbnails.html(clips[clip], 3) +
                            "</div><div><h4>References</h4><ul class=\"answers faint\">";
-        for (const std::string& caption : clips[clip].captions | std::views::take(4)) html += html_text("li", caption);
+        for (const std::string& caption : clips[clip].captions | std::views::take(4))
+          html += html_text("li", caption);
         return html + "</ul></div>";
       },
       [&](const ReportRow& row, std::size_t clip) {
-        return html_text("h4", row.label) + html_text("p", member<std::string>(row.row->details.at("captions"), clips[clip].id));
+        return html_text("h4", row.label) +
+               html_text("p", member<std::string>(row.row->details.at("captions"), clips[clip].id));
       });
 }
 

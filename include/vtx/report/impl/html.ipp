@@ -45,7 +45,8 @@ td.number { white-space: nowrap }
 
 VTX_INLINE bool is_number_column(const Table& table, std::size_t column) {
   return column > 0 && std::ranges::all_of(table.rows, [&](const std::vector<std::string>& cells) {
-           return column >= cells.size() || std::ranges::none_of(cells[column], [](char c) { return c >= 'A' && c <= 'z'; });
+           return column >= cells.size() ||
+                  std::ranges::none_of(cells[column], [](char c) { return c >= 'A' && c <= 'z'; });
          });
 }
 
@@ -53,14 +54,15 @@ VTX_INLINE bool is_number_column(const Table& table, std::size_t column) {
 
 VTX_INLINE std::string html_page(std::string_view title, std::string_view body, std::string_view style) {
   return std::format(
-      "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport content=\"width=device-width\">\n"
+      "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport "
+      "content=\"width=device-width\">\n"
       "<title>{}</title>\n<style>{}{}</style>\n{}{}</html>\n",
       escape_markup(title), detail::report_style, style, html_text("h1", title), body);
 }
 
 VTX_INLINE std::string html_text(std::string_view tag, std::string_view text, std::string_view classes) {
-  return std::format("<{0} dir=auto{1}>{2}</{0}>", tag, classes.empty() ? "" : std::format(" class=\"{}\"", classes),
-                     escape_markup(text));
+  return std::format("<{0} dir=auto{1}>{2}</{0}>", tag,
+                     classes.empty() ? "" : std::format(" class=\"{}\"", classes), escape_markup(text));
 }
 
 VTX_INLINE std::string html_table(const Table& table, const TableCells& bold) {

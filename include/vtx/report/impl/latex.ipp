@@ -13,8 +13,8 @@ namespace detail {
 
 VTX_INLINE std::string latex_text(std::string_view text) {
   static const std::map<char, std::string_view> named{
-      {'\\', "backslash"}, {'^', "asciicircum"}, {'~', "asciitilde"},  {'<', "less"},      {'>', "greater"},
-      {'|', "bar"},        {'`', "asciigrave"},  {'\'', "quotesingle"}};
+      {'\\', "backslash"}, {'^', "asciicircum"}, {'~', "asciitilde"}, {'<', "less"},
+      {'>', "greater"},    {'|', "bar"},         {'`', "asciigrave"}, {'\'', "quotesingle"}};
   std::string escaped;
   for (const char letter : text) {
     if (const auto name = named.find(letter); name != named.end()) {
@@ -44,8 +44,9 @@ VTX_INLINE std::string format_latex(const Table& table) {
   };
   std::string caption = table.title + ".";
   for (const std::string& remark : table.notes) caption += " " + remark;
-  std::string text = std::format("\\begin{{table}}\n  \\centering\n  \\caption{{{}}}\n  \\begin{{tabular}}{{l{}}}\n",
-                                 detail::latex_text(caption), std::string(columns - 1, 'r'));
+  std::string text =
+      std::format("\\begin{{table}}\n  \\centering\n  \\caption{{{}}}\n  \\begin{{tabular}}{{l{}}}\n",
+                  detail::latex_text(caption), std::string(columns - 1, 'r'));
   text += "    \\toprule\n" + line(table.columns) + "    \\midrule\n";
   for (const auto& cells : table.rows) text += line(cells);
   return text + "    \\bottomrule\n  \\end{tabular}\n\\end{table}\n";

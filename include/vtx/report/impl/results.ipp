@@ -75,14 +75,15 @@ VTX_INLINE void publish_results(const Path& folder, const Table& table, std::spa
   }
   std::vector<TestClip> clips;
   for (const auto& [id, clip, captions] : test) {
-    clips.push_back({id, clip.path.empty() ? "" : std::filesystem::absolute(clip.path).string(), clip.start_s, clip.end_s, captions});
+    clips.push_back({id, clip.path.empty() ? "" : std::filesystem::absolute(clip.path).string(), clip.start_s,
+                     clip.end_s, captions});
   }
   write_json(folder / "results.json", JsonObject{{"format_version", results_format_version},
                                                  {"vtx_version", version},
                                                  {"run", std::move(run_details)},
                                                  {"table", to_json(table)},
                                                  {"rows", std::move(stored)},
-{"test_clips", to_json(clips)}});
+                                                 {"test_clips", to_json(clips)}});
   std::ostream& for_reading = json ? std::cerr : std::cout;
   for_reading << format_table(table);
   if (json) std::cout << format_json(JsonObject{{"rows", std::move(printed)}}) << '\n';

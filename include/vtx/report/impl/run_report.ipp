@@ -27,12 +27,14 @@ VTX_INLINE TableCells best_table_cells(const StoredRun& run) {
   for (std::size_t row = 0; row < run.rows.size() && !run.test_clips.empty(); ++row) {
     for (const auto& entry : run.rows[row].metrics) {
       if (!entry.value().is_number()) continue;
-      values[entry.key()].emplace(entry.value().to_number<double>() * (lower_is_better(entry.key()) ? 1 : -1), row);
+      values[entry.key()].emplace(entry.value().to_number<double>() * (lower_is_better(entry.key()) ? 1 : -1),
+                                  row);
     }
   }
   TableCells cells;
   for (const auto& [key, ranked] : values) {
-    const std::size_t column = std::ranges::find(run.table.columns, metric_heading(key)) - run.table.columns.begin();
+    const std::size_t column =
+        std::ranges::find(run.table.columns, metric_heading(key)) - run.table.columns.begin();
     const auto worse = ranked.upper_bound(ranked.begin()->first);
     if (worse == ranked.end()) continue;
     for (const auto& best : std::ranges::subrange(ranked.begin(), worse)) cells.emplace(best.second, column);
@@ -44,19 +46,22 @@ VTX_INLINE TableCells best_table_cells(const StoredRun& run) {
 VTX_INLINE std::string run_byline(const StoredRun& run) {
   std::string line = run.label;
   if (run.run.contains("commit")) {
-    line += std::format(" · commit {:.10}{}", member<std::string>(run.run, "commit"), member_or(run.run, "dirty", false) ? " (dirty)" : "");
+    line += std::format(" · commit {:.10}{}", member<std::string>(run.run, "commit"),
+                        member_or(run.run, "dirty", false) ? " (dirty)" : "");
   }
   if (const Json* dataset = run.run.if_contains("dataset")) {
     line += std::format(" · data {:.8}", member<std::string>(*dataset, "checksum"));
     for (const auto& split : member<JsonObject>(*dataset, "splits"))
-      line += std::format(" · {} {} clips", member<std::size_t>(split.value(), "clips"), std::string_view(split.key()));
+      line += std::format(" · {} {} clips", member<std::size_t>(split.value(), "clips"),
+                          std::string_view(split.key()));
   }
   return line;
 }
 
 class RunReport {
  public:
-  explicit RunReport(std::span<const StoredRun> runs) : runs_(runs), rows_(report_rows(runs)), groups_(group_by_test_data(rows_)) {}
+  explicit RunReport(std::span<const StoredRun> runs)
+      : runs_(runs), rows_(report_rows(runs)), groups_(group_by_test_data(rows_)) {}
 
   std::string tables(std::string (*format)(const Table&)) const {
     std::string text;
@@ -92,7 +97,8 @@ class RunReport {
     const auto section = [&](std::string_view title, std::string_view about, const std::string& html) {
       if (html.empty()) return;
       links += std::format("<a href=\"#part{}\">{}</a>", ++sections, title);
-      body += std::format("<h2 id=part{}>{}</h2>{}\n{}", sections, title, about.empty() ? "" : html_text("p", about, "faint"), html);
+      body += std::format("<h2 id=part{}>{}</h2>{}\n{}", sections, title,
+                          about.empty() ? "" : html_text("p", about, "faint"), html);
     };
     const auto as_html = [](const std::vector<Table>& tables) {
       std::string html;
@@ -115,17 +121,27 @@ class RunReport {
     }
     section("Results", "", scores);
     section("Significance", "",
-            as_html(significance()) + (groups_.size() > 1 ? html_text("p", "Runs with different test clips or captions are not compared.", "faint") : ""));
+            as_html(significance()) +
+                (groups_.size() > 1
+                     ? html_text("p", "Runs with different test clips or captions are not compared.", "faint")
+                     : ""));
     section("Sweeps", "", as_html(sweeps()));
-    section("Training", "Each row's first seed. A dot marks the epoch that was kept.", training_figures(rows_));
-    section("Text to video", "The five best videos for a query. Examples are taken at even steps through the test split.",
+    section("Training", "Each row's first seed. A dot marks the epoch that was kept.",
+            training_figures(rows_));
+    section("Text to video",
+            "The five best videos for a query. Examples are taken at even steps through the test split.",
             figures(&AnswerFigures::videos_for_text));
-    section("Video to text", "The five best captions for a video. Only the video's own count as right.", figures(&AnswerFigures::texts_for_video));
-    section("Captions", "Generated captions beside the first references.", figures(&AnswerFigures::generated_captions));
-    section("Configuration", "", as_html(differences()) + "<details><summary>All that was recorded</summary>" + as_html(records) + "</details>\n");
-    return html_page(runs_.size() == 1 ? runs_[0].table.title : std::format("{} runs compared", runs_.size()),
-                     std::format("<div class=\"faint bylines\">{}</div><nav>{}</nav>\n{}", bylines, links, body),
-                     std::string(figure_style) + thumbnails.style(options.pictures_s));
+    section("Video to text", "The five best captions for a video. Only the video's own count as right.",
+            figures(&AnswerFigures::texts_for_video));
+    section("Captions", "Generated captions beside the first references.",
+            figures(&AnswerFigures::generated_captions));
+    section("Configuration", "",
+            as_html(differences()) + "<details><summary>All that was recorded</summary>" + as_html(records) +
+                "</details>\n");
+    return html_page(
+        runs_.size() == 1 ? runs_[0].table.title : std::format("{} runs compared", runs_.size()),
+        std::format("<div class=\"faint bylines\">{}</div><nav>{}</nav>\n{}", bylines, links, body),
+        std::string(figure_style) + thumbnails.style(options.pictures_s));
   }
 
  private:
@@ -154,7 +170,9 @@ class RunReport {
     return tables;
   }
 
-  std::vector<Table> differences() const { return without_empty({run_differences(runs_), setting_differences(rows_)}); }
+  std::vector<Table> differences() const {
+    return without_empty({run_differences(runs_), setting_differences(rows_)});
+  }
 
   static std::vector<Table> without_empty(std::vector<Table> tables) {
     std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
@@ -168,14 +186,16 @@ class RunReport {
 
 }  // namespace detail
 
-VTX_INLINE void write_report(const Path& path, std::span<const StoredRun> runs, const ReportOptions& options) {
+VTX_INLINE void write_report(const Path& path, std::span<const StoredRun> runs,
+                             const ReportOptions& options) {
   const detail::RunReport report(runs);
   const std::string kind = boost::to_lower_copy(path.extension().string());
   if (kind == ".html") return write_atomically(path, report.page(options), Durability::cached);
   if (kind == ".md") return write_atomically(path, report.tables(format_table));
   if (kind == ".tex") return write_atomically(path, report.tables(format_latex));
   if (kind == ".csv") return write_csv(path, report.spreadsheet());
-  throw UsageError("cannot tell what to write to {}; end its name in .html, .md, .tex or .csv", path.string());
+  throw UsageError("cannot tell what to write to {}; end its name in .html, .md, .tex or .csv",
+                   path.string());
 }
 
 }  // namespace vtx

@@ -26,7 +26,8 @@ class ClipStatistics {
     std::vector<ItemStatistics> pooled;
     for (const Json& seed : seeds) {
       const Json* own_details = find_member(seed, "details");
-      auto metrics = of_seed(own_details == nullptr ? Json(row.details) : *own_details, member<JsonObject>(seed, "metrics"));
+      auto metrics = of_seed(own_details == nullptr ? Json(row.details) : *own_details,
+                             member<JsonObject>(seed, "metrics"));
       if (&seed == seeds.begin()) {
         pooled = std::move(metrics);
         continue;
@@ -57,14 +58,16 @@ class ClipStatistics {
   }
 
   // A clip's captions stay together, as they succeed and fail together.
-  void add_recall(std::vector<ItemStatistics>& metrics, const Json& details, const std::string& direction, int k) const {
+  void add_recall(std::vector<ItemStatistics>& metrics, const Json& details, const std::string& direction,
+                  int k) const {
     const auto ranks = member_or<std::vector<std::int64_t>>(details, direction + "_ranks", {});
     ItemStatistics recall{.key = std::format("{}_r{}", direction, k)};
     std::span rest(ranks);
     for (const TestClip& clip : clips_) {
       const std::size_t queries = direction == "t2v" ? clip.captions.size() : 1;
       if (rest.size() < queries) return;
-      const auto hits = std::ranges::count_if(rest.first(queries), [k](std::int64_t rank) { return rank <= k; });
+      const auto hits =
+          std::ranges::count_if(rest.first(queries), [k](std::int64_t rank) { return rank <= k; });
       recall.items.push_back({100.0 * static_cast<double>(hits), static_cast<double>(queries)});
       rest = rest.subspan(queries);
     }
@@ -91,7 +94,8 @@ class ClipStatistics {
 }  // namespace detail
 
 VTX_INLINE Table significance_table(std::span<const ReportRow> rows) {
-  Table table{.title = "Paired bootstrap", .columns = {"Row", "Against", "Metric", "Difference", "95% interval", "p"}};
+  Table table{.title = "Paired bootstrap",
+              .columns = {"Row", "Against", "Metric", "Difference", "95% interval", "p"}};
   if (rows.size() < 2 || rows[0].run->test_clips.size() < 2) return table;
   detail::ClipStatistics statistics(rows[0].run->test_clips);
   std::vector<std::vector<ItemStatistics>> metrics;
@@ -118,9 +122,10 @@ VTX_INLINE Table significance_table(std::span<const ReportRow> rows) {
     }
     metrics.push_back(std::move(own));
   }
-  table.notes = {std::format("{} resamples of the {} test clips, each clip with all its captions.", BootstrapOptions().samples,
-                             rows[0].run->test_clips.size()),
-                 "The intervals cover the choice of test clips, not of seeds; a row's seeds are pooled. p is two-sided, and not "
+  table.notes = {std::format("{} resamples of the {} test clips, each clip with all its captions.",
+                             BootstrapOptions().samples, rows[0].run->test_clips.size()),
+                 "The intervals cover the choice of test clips, not of seeds; a row's seeds are pooled. p is "
+                 "two-sided, and not "
                  "corrected for the number of comparisons."};
   return table;
 }

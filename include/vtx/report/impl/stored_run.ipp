@@ -10,7 +10,8 @@ VTX_INLINE StoredRun read_stored_run(const Path& path) {
   const bool is_folder = std::filesystem::is_directory(path);
   const Path file = is_folder ? path / "results.json" : path;
   if (is_folder && !std::filesystem::exists(file)) {
-    throw Error("{} has no results.json; name the --out folder of an experiment that has finished", path.string());
+    throw Error("{} has no results.json; name the --out folder of an experiment that has finished",
+                path.string());
   }
   const Json json = read_json(file);
   try {
@@ -49,7 +50,9 @@ VTX_INLINE std::vector<ReportRow> report_rows(std::span<const StoredRun> runs) {
 }
 
 VTX_INLINE std::vector<std::vector<ReportRow>> group_by_test_data(std::span<const ReportRow> rows) {
-  const auto alike = [](const TestClip& a, const TestClip& b) { return a.id == b.id && a.captions == b.captions; };
+  const auto alike = [](const TestClip& a, const TestClip& b) {
+    return a.id == b.id && a.captions == b.captions;
+  };
   std::vector<std::vector<ReportRow>> groups;
   for (const ReportRow& row : rows) {
     if (row.run->test_clips.empty()) continue;

@@ -32,7 +32,8 @@ VTX_INLINE std::string markdown_line(std::string_view text) {
   std::string escaped = markdown_text(text);
   const std::size_t mark = escaped.find_first_not_of(" 0123456789");
   const std::string_view rest = std::string_view(escaped).substr(std::min(mark, escaped.size()));
-  if (rest.starts_with(". ") || rest.starts_with(") ") || rest.find_first_of("#>+-") == 0) escaped.insert(mark, "\\");
+  if (rest.starts_with(". ") || rest.starts_with(") ") || rest.find_first_of("#>+-") == 0)
+    escaped.insert(mark, "\\");
   return escaped;
 }
 

@@ -19,7 +19,8 @@ namespace detail {
 VTX_INLINE std::string encode_base64(std::string_view bytes) {
   namespace iterators = boost::archive::iterators;
   using Letters = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
-  return std::string(Letters(bytes.data()), Letters(bytes.data() + bytes.size())).append((3 - bytes.size() % 3) % 3, '=');
+  return std::string(Letters(bytes.data()), Letters(bytes.data() + bytes.size()))
+      .append((3 - bytes.size() % 3) % 3, '=');
 }
 
 }  // namespace detail
@@ -28,14 +29,16 @@ VTX_INLINE std::string Thumbnails::html(const TestClip& clip, int frames) {
   const Picture picture{&clip, frames};
   const std::size_t number = std::ranges::find(pictures_, picture) - pictures_.begin();
   if (number == pictures_.size()) pictures_.push_back(picture);
-  return std::format(R"(<div class="clip clip{}" style="aspect-ratio:{}" title="{}: {}">{}</div>)", number, frames,
-                     escape_markup(clip.id), escape_markup(clip.captions.front()), escape_markup(clip.id));
+  return std::format(R"(<div class="clip clip{}" style="aspect-ratio:{}" title="{}: {}">{}</div>)", number,
+                     frames, escape_markup(clip.id), escape_markup(clip.captions.front()),
+                     escape_markup(clip.id));
 }
 
 VTX_INLINE std::string Thumbnails::style(double limit_s) const {
   std::vector<std::size_t> order(pictures_.size());
   std::ranges::iota(order, 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t number) { return pictures_[number].frames; });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t number) { return pictures_[number].frames; });
   std::vector<std::string> rules(pictures_.size());
   const Stopwatch watch;
   parallel_for(order.size(), [&](std::size_t place) {
@@ -43,8 +46,9 @@ VTX_INLINE std::string Thumbnails::style(double limit_s) const {
     if (watch.seconds() >= limit_s || !std::filesystem::is_regular_file(clip->video)) return;
     try {
       const Image strip = filmstrip({clip->video, clip->start_s, clip->end_s}, frames, 144);
-      rules[place] = std::format(".clip.clip{} {{ color: transparent; background-image: url(data:image/jpeg;base64,{}) }}\n",
-                                 order[place], detail::encode_base64(encode_jpeg(strip, 70)));
+      rules[place] = std::format(
+          ".clip.clip{} {{ color: transparent; background-image: url(data:image/jpeg;base64,{}) }}\n",
+          order[place], detail::encode_base64(encode_jpeg(strip, 70)));
     } catch (const Error& failure) {
       note("No picture: {}", failure.what());
     }

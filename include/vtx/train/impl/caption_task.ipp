@@ -29,7 +29,8 @@ VTX_INLINE void CaptionedClips::append(const CaptionedClips& other_language) {
     for (const std::int64_t offset : more.offsets | std::views::drop(1)) own.offsets.push_back(rows + offset);
     own.rows = at::cat({own.rows, more.rows});
   };
-  for (std::size_t i = 0; i < clips.streams.size(); ++i) extend(clips.streams[i], other_language.clips.streams.at(i));
+  for (std::size_t i = 0; i < clips.streams.size(); ++i)
+    extend(clips.streams[i], other_language.clips.streams.at(i));
   extend(captions, other_language.captions);
   std::ranges::copy(other_language.captions_per_clip, std::back_inserter(captions_per_clip));
   std::ranges::copy(other_language.texts, std::back_inserter(texts));
@@ -38,7 +39,8 @@ VTX_INLINE void CaptionedClips::append(const CaptionedClips& other_language) {
 VTX_INLINE Ragged CaptionedClips::token_losses(const CaptionNetwork& network, std::span<const Pair> pairs,
                                                double dropout, Random random) const {
   std::vector<std::int64_t> first_captions(captions_per_clip.size()), owners, chosen;
-  std::exclusive_scan(captions_per_clip.begin(), captions_per_clip.end(), first_captions.begin(), std::int64_t{0});
+  std::exclusive_scan(captions_per_clip.begin(), captions_per_clip.end(), first_captions.begin(),
+                      std::int64_t{0});
   std::vector<Random> keys;
   for (const auto [clip, caption] : pairs) {
     owners.push_back(clip);
@@ -51,10 +53,7 @@ VTX_INLINE Ragged CaptionedClips::token_losses(const CaptionNetwork& network, st
 
 VTX_INLINE CaptionTask::CaptionTask(const CaptionNetwork& network, const CaptionedClips& train,
                                     const CaptionObjective& objective, std::function<JsonObject()> validation)
-    : network_(network),
-      train_(train),
-      objective_(objective),
-      validation_(std::move(validation)) {}
+    : network_(network), train_(train), objective_(objective), validation_(std::move(validation)) {}
 
 VTX_INLINE int CaptionTask::captions_to_draw(int epoch) const {
   return epoch < objective_.teacher_epochs ? every_caption
@@ -80,7 +79,8 @@ VTX_INLINE double CaptionTask::backward(std::int64_t batch, Random random) {
   }
   const Ragged losses = train_.token_losses(network_, pairs, objective_.dropout, random);
   const at::Tensor lengths = index_tensor(losses.offsets, losses.rows).diff().to(at::kFloat);
-  const at::Tensor loss = objective_.loss({losses.means().squeeze(1), group_starts}, lengths, objective_.weights);
+  const at::Tensor loss =
+      objective_.loss({losses.means().squeeze(1), group_starts}, lengths, objective_.weights);
   loss.backward();
   return loss.item<double>();
 }

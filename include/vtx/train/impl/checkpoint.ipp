@@ -35,7 +35,8 @@ VTX_INLINE void save_checkpoint(const Path& path, const std::string& identity, c
   const std::vector<UpdateRecord> updates = std::exchange(position.updates, {});
   const at::Tensor records = at::empty({std::ssize(updates), detail::update_record_fields}, at::kDouble);
   std::ranges::copy(updates, static_cast<UpdateRecord*>(records.data_ptr()));
-  TensorFile file{.tensors = {{"updates", records}}, .metadata = {{"format", detail::checkpoint_format},
+  TensorFile file{.tensors = {{"updates", records}},
+                  .metadata = {{"format", detail::checkpoint_format},
                                {"identity", identity},
                                {"state", format_json(to_json(position))}}};
   detail::add_section(file.tensors, "weights/", tensors.weights);

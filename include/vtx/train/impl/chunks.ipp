@@ -18,13 +18,15 @@ struct Chunk {
 // Longer chunks add to the weights' gradients less often; shorter ones keep their activations in the cache.
 inline constexpr std::int64_t training_chunk_tokens = 2400, inference_chunk_tokens = 768;
 
-VTX_INLINE std::vector<Chunk> cut_into_chunks(Chunks::Items items, std::int64_t most_items, std::int64_t most_tokens,
+VTX_INLINE std::vector<Chunk> cut_into_chunks(Chunks::Items items, std::int64_t most_items,
+                                              std::int64_t most_tokens,
                                               const std::function<std::int64_t(std::int64_t)>& tokens) {
   std::vector<Chunk> chunks;
   for (const std::int64_t& item : items) {
     const std::int64_t own = tokens(item);
-    const bool joins = !chunks.empty() && (most_items > 0 ? std::ssize(chunks.back().items) < most_items
-                                                          : own > 0 && chunks.back().tokens + own <= most_tokens);
+    const bool joins =
+        !chunks.empty() && (most_items > 0 ? std::ssize(chunks.back().items) < most_items
+                                           : own > 0 && chunks.back().tokens + own <= most_tokens);
     if (!joins) chunks.push_back({{&item, std::size_t{0}}, 0});
     Chunk& last = chunks.back();
     last = {{last.items.data(), &item + 1}, last.tokens + own};
@@ -32,8 +34,9 @@ VTX_INLINE std::vector<Chunk> cut_into_chunks(Chunks::Items items, std::int64_t 
   return chunks;
 }
 
-// What the backward pass keeps of a token. A block keeps its two fp32 sums and, in the products' precision, both
-// norms, q, k, v, the attention, and the activation with its slope. Unknown towers are taken never to fit.
+// What the backward pass keeps of a token. A block keeps its two fp32 sums and, in the products' precision,
+// both norms, q, k, v, the attention, and the activation with its slope. Unknown towers are taken never to
+// fit.
 VTX_INLINE double activation_bytes_per_token(const Tower& tower, bool checkpoints_blocks) {
   const auto* staged = dynamic_cast<const Staged*>(&tower);
   if (staged == nullptr) return std::numeric_limits<double>::infinity();
@@ -42,7 +45,8 @@ VTX_INLINE double activation_bytes_per_token(const Tower& tower, bool checkpoint
   const std::int64_t input = 4 * config.width,
                      block = 2 * input + element * (6 * config.width + 2 * config.inner_width),
                      trained = config.layers - std::max(frozen_blocks_of(tower), 0);
-  return static_cast<double>(trained * (checkpoints_blocks ? input : block) + /*around the blocks*/ 4 * input);
+  return static_cast<double>(trained * (checkpoints_blocks ? input : block) +
+                             /*around the blocks*/ 4 * input);
 }
 
 }  // namespace detail
@@ -64,7 +68,8 @@ VTX_INLINE std::vector<Ragged> Chunks::run(const Tower& tower, Items items,
                                            const std::function<Ragged(Items)>& encode) {
   const bool trains = at::GradMode::is_enabled();
   const auto chunks = detail::cut_into_chunks(
-      items, plan_.chunk_size, trains ? detail::training_chunk_tokens : detail::inference_chunk_tokens, tokens);
+      items, plan_.chunk_size, trains ? detail::training_chunk_tokens : detail::inference_chunk_tokens,
+      tokens);
   std::vector<Ragged> results(chunks.size());
   if (!trains) {
     infer_in_parallel(std::ssize(chunks), [&](std::int64_t i) { results[i] = encode(chunks[i].items); });
@@ -73,11 +78,13 @@ VTX_INLINE std::vector<Ragged> Chunks::run(const Tower& tower, Items items,
 
   if (const auto* staged = dynamic_cast<const Staged*>(&tower))
     staged->blocks().checkpoints_blocks = plan_.checkpoint_blocks;
-  // The last chunks are the ones kept. The backward pass starts with them, and their memory then serves the others.
+  // The last chunks are the ones kept. The backward pass starts with them, and their memory then serves the
+  // others.
   const double per_token = detail::activation_bytes_per_token(tower, plan_.checkpoint_blocks);
   std::size_t first_kept = chunks.size();
   for (; first_kept > 0; --first_kept) {
-    const double bytes = per_token * static_cast<double>(std::max<std::int64_t>(chunks[first_kept - 1].tokens, 1));
+    const double bytes =
+        per_token * static_cast<double>(std::max<std::int64_t>(chunks[first_kept - 1].tokens, 1));
     if (bytes > free_bytes_) break;
     free_bytes_ -= bytes;
   }

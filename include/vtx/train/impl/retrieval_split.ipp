@@ -36,9 +36,11 @@ VTX_INLINE Ragged RetrievalSplit::frame_features(std::span<const std::int64_t> c
   return frozen != nullptr ? frozen->select(clips) : std::get<TrainedFrames>(frames_).features(clips, chunks);
 }
 
-VTX_INLINE Encoded RetrievalSplit::text_features(std::span<const std::int64_t> captions, Chunks& chunks) const {
+VTX_INLINE Encoded RetrievalSplit::text_features(std::span<const std::int64_t> captions,
+                                                 Chunks& chunks) const {
   const auto* frozen = std::get_if<Encoded>(&texts_);
-  return frozen != nullptr ? frozen->select(captions) : std::get<TrainedTexts>(texts_).features(captions, chunks);
+  return frozen != nullptr ? frozen->select(captions)
+                           : std::get<TrainedTexts>(texts_).features(captions, chunks);
 }
 
 VTX_INLINE Ragged RetrievalSplit::frame_features(std::span<const std::int64_t> clips) const {

@@ -33,7 +33,8 @@ VTX_INLINE RetrievalTask::RetrievalTask(Retriever& model, const RetrievalSplit& 
       batch_count_(std::ssize(objective.epoch(train.captions_per_clip(), objective.batch_size, Random{0}))) {
   const RetrieverParts& parts = model.parts();
   if (!parts.visual->is_frozen() || !parts.text->is_frozen()) {
-    // Each update frees gigabytes that the next needs again; given back, they would be faulted in page by page.
+    // Each update frees gigabytes that the next needs again; given back, they would be faulted in page by
+    // page.
     mallopt(M_TRIM_THRESHOLD, -1);
   }
   if (parts.projection_width == 0) return;

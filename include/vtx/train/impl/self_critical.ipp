@@ -59,7 +59,8 @@ VTX_INLINE at::Tensor SelfCriticalTask::reinforcement_loss(std::span<const std::
   }
   tokens.rows = index_tensor(ids, train_.captions.rows);
   const at::Tensor losses = network.token_losses(inputs.select(owners), tokens, {});
-  return (tokens.with(losses.unsqueeze(1)).means().flatten() * advantages.flatten().to(losses.options())).mean();
+  return (tokens.with(losses.unsqueeze(1)).means().flatten() * advantages.flatten().to(losses.options()))
+      .mean();
 }
 
 VTX_INLINE double SelfCriticalTask::backward(std::int64_t batch, Random random) {
@@ -68,7 +69,8 @@ VTX_INLINE double SelfCriticalTask::backward(std::int64_t batch, Random random) 
   const double share = options_.cross_entropy_share;
   at::Tensor loss = (1 - share) * reinforcement_loss(clips, random.fork("samples"));
   if (share > 0)
-    loss = loss + share * train_.token_losses(captioner_.network(), batches_[batch], dropout_, random).rows.mean();
+    loss = loss +
+           share * train_.token_losses(captioner_.network(), batches_[batch], dropout_, random).rows.mean();
   loss.backward();
   return loss.item<double>();
 }

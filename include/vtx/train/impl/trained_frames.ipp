@@ -21,20 +21,23 @@ VTX_INLINE TrainedFrames::TrainedFrames(const VisualTower& tower, std::vector<Cl
   if (staged_ != nullptr) {
     const at::NoGradGuard no_gradients;
     const int size = tower.preprocessing.resize.size;
-    frame_tokens_ = staged_->embed(at::zeros({1, size, size, 3}, at::kByte).to(tower.runtime.device)).longest();
+    frame_tokens_ =
+        staged_->embed(at::zeros({1, size, size, 3}, at::kByte).to(tower.runtime.device)).longest();
   }
   // The embeddings alone are larger than the pixels, and take under a hundredth of the tower's time.
   if (stem_blocks_ > 0 && source_.cache.keeps()) {
     stem_key_ = std::format("stem {} {} ", stem_blocks_, tower.identity());
-    const auto clip_bytes = static_cast<double>(source_.sampling.max_frames * frame_tokens_ * tower.shape.width *
-                                                at::elementSize(dtype_of(tower.runtime.precision)));
+    const auto clip_bytes =
+        static_cast<double>(source_.sampling.max_frames * frame_tokens_ * tower.shape.width *
+                            at::elementSize(dtype_of(tower.runtime.precision)));
     cached_clips_ = static_cast<std::int64_t>(
         std::min(stem_cache_gib * (1 << 30) / clip_bytes, static_cast<double>(clips_.size())));
   }
 
   Progress progress(cached_clips_ > 0 ? "Encoding video" : "Decoding video", std::ssize(clips_), "clips");
   infer_in_parallel(std::ssize(clips_), [&](std::int64_t clip) {
-    problems.collect([&] { frame_counts_[clip] = (clip < cached_clips_ ? stem_of(clip) : pixels_of(clip)).size(0); });
+    problems.collect(
+        [&] { frame_counts_[clip] = (clip < cached_clips_ ? stem_of(clip) : pixels_of(clip)).size(0); });
     progress.advance();
   });
 }
@@ -65,7 +68,8 @@ VTX_INLINE Ragged TrainedFrames::encode(std::span<const std::int64_t> clips) con
   for (const std::int64_t clip : clips)
     each.push_back(staged_ == nullptr ? tower_.forward(pixels_of(clip)) : stem_of(clip).to(at::kFloat));
   const Ragged joined = Ragged::of(each);  // a copy, which the blocks may overwrite
-  return staged_ == nullptr ? joined : joined.with(staged_->finish(Ragged::of_equal(joined.rows), stem_blocks_));
+  return staged_ == nullptr ? joined
+                            : joined.with(staged_->finish(Ragged::of_equal(joined.rows), stem_blocks_));
 }
 
 VTX_INLINE Ragged TrainedFrames::features(std::span<const std::int64_t> clips, Chunks& chunks) const {

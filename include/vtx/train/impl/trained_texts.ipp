@@ -21,7 +21,9 @@ VTX_INLINE TrainedTexts::TrainedTexts(const Retriever& model, std::span<const st
 }
 
 VTX_INLINE at::Tensor TrainedTexts::compute_stem(const Ragged& ids) const {
-  return staged_->blocks().stem(ids.with(staged_->embed(ids)), dtype_of(tower_.runtime.precision), stem_blocks_).rows;
+  return staged_->blocks()
+      .stem(ids.with(staged_->embed(ids)), dtype_of(tower_.runtime.precision), stem_blocks_)
+      .rows;
 }
 
 VTX_INLINE void TrainedTexts::cache_stems(const TensorCache& cache, double stem_cache_gib) {
@@ -34,7 +36,8 @@ VTX_INLINE void TrainedTexts::cache_stems(const TensorCache& cache, double stem_
     const std::int64_t last = std::min(first + shard_size, ids_.size());
     if (static_cast<double>(ids_.offsets[last]) > most_tokens) return;
     const Ragged ids = ids_.slice(first, last);
-    const std::string key = tower_key + fingerprint({{"ids", ids.rows}, {"offsets", at::tensor(ids.offsets)}});
+    const std::string key =
+        tower_key + fingerprint({{"ids", ids.rows}, {"offsets", at::tensor(ids.offsets)}});
     auto entry = cache.get(key);
     if (!entry) {
       constexpr std::int64_t batch = 64;
@@ -65,11 +68,13 @@ VTX_INLINE Encoded TrainedTexts::encode(std::span<const std::int64_t> captions) 
   std::ranges::remove_copy_if(captions, std::back_inserter(missing), is_cached);
   Ragged computed = ids_.select(missing);
   if (!missing.empty()) computed.rows = compute_stem(computed);
-  const Ragged stems = ids.with(at::empty({ids.offsets.back(), tower_.shape.width}, ids.rows.options().dtype(at::kFloat)));
+  const Ragged stems =
+      ids.with(at::empty({ids.offsets.back(), tower_.shape.width}, ids.rows.options().dtype(at::kFloat)));
   for (std::int64_t i = 0, next = 0; i < stems.size(); ++i) {
     const bool cached = is_cached(captions[i]);
     const std::int64_t place = cached ? captions[i] % shard_size : next++;
-    stems.slice(i, i + 1).rows.copy_((cached ? stems_[captions[i] / shard_size] : computed).slice(place, place + 1).rows);
+    stems.slice(i, i + 1).rows.copy_(
+        (cached ? stems_[captions[i] / shard_size] : computed).slice(place, place + 1).rows);
   }
   return staged_->finish(ids, stems.rows, stem_blocks_);
 }

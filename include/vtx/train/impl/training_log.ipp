@@ -40,7 +40,8 @@ VTX_INLINE void TrainingLog::catch_up(const TrainState& state) {
 }
 
 VTX_INLINE void TrainingLog::write(double time_s, const std::string& kind, const JsonObject& figures) {
-  lines_ << std::format(R"({{"kind": "{}", "step": {}, "epoch": {}, "time_s": {:.3f})", kind, steps_, epochs_ + 1, time_s);
+  lines_ << std::format(R"({{"kind": "{}", "step": {}, "epoch": {}, "time_s": {:.3f})", kind, steps_,
+                        epochs_ + 1, time_s);
   std::vector<TaggedScalar> scalars;
   for (const auto& entry : figures) {
     if (!entry.value().is_number()) continue;
