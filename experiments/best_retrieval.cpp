@@ -1,10 +1,25 @@
-// The best retrieval that frozen towers and a few hundred clips give, one idea a row.
+// The best retrieval that frozen towers and a few hundred clips give, one idea a row. The last is the recipe.
 //
 //   ./run best_retrieval --data DIR --language id
-#include <vtx/experiment/aligned_row.hpp>
+//
+// The last two rows also read the training clips' English captions, if DIR has any.
 #include <vtx/retrieval.hpp>
 
 using namespace vtx;
+
+template <bool StartsAligned>
+struct LinearHead {
+  using Model = DualEncoder<Towers<ViTB16, MultilingualClipText>, MeanPool>;
+  using Loss = Contrastive<Cosine>;
+  using Frames = OnePerSecond<12>;
+  using Metrics = StandardRetrievalMetrics;
+  static constexpr RetrievalOptions options{.epochs = 5,
+                                            .learning_rate = StartsAligned ? 1e-5 : 1e-3,
+                                            .dropout = 0.5,
+                                            .projection_width = 256,
+                                            .start_aligned = StartsAligned,
+                                            .max_words = FusedText::max_tokens};
+};
 
 template <class Visual, class Text, AlignedOptions Options>
 struct ClosedForm {
@@ -23,8 +38,11 @@ int main(int argc, char** argv) {
   return run_table(
       argc, argv,
       {.title = "Best retrieval",
+       .examples = 3,
        .seeds = 3,
        .columns = {"t2v_r1", "t2v_r5", "t2v_r10", "t2v_median_rank", "v2t_r1", "en_t2v_r1"}},
+      row<LinearHead<false>>("Contrastive head").altered(first_towers),
+      row<LinearHead<true>>("+ aligned start").altered(first_towers),
       row<Single<{.beta = 0, .concepts = 0, .words = 0, .bilingual = false, .distil = false}>>("Closed form"),
       row<Single<{.concepts = 0, .words = 0, .bilingual = false, .distil = false}>>("+ QB-Norm"),
       row<Several<{.concepts = 0, .words = 0, .bilingual = false, .distil = false}>>("+ fused towers"),

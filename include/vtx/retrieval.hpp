@@ -5,7 +5,9 @@
 #include <vtx/encoders/frame_lstm.hpp>
 #include <vtx/encoders/frame_transformer.hpp>
 #include <vtx/encoders/mean_pool.hpp>
+#include <vtx/experiment/aligned_row.hpp>
 #include <vtx/experiment/msvd_id_recipe.hpp>
+#include <vtx/experiment/noisy_captions.hpp>
 #include <vtx/experiment/retrieval_row.hpp>
 #include <vtx/experiment/run_table.hpp>
 #include <vtx/losses/contrastive.hpp>

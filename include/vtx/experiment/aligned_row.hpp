@@ -10,14 +10,6 @@
 
 namespace vtx {
 
-/// The settings that say where sentences in a second language are.
-struct SourceText {
-  /// That the dataset's captions were translated from. If it has no captions in it, none are used.
-  std::string source_language = "en";
-  /// Two more caption files to distil from, with no videos: sentences, and the same ones translated.
-  std::string parallel_source = {}, parallel_target = {};
-};
-
 /// An Aligned recipe's policies, as values.
 struct AlignedRecipe {
   std::vector<NamedTower<VisualTower>> visual;

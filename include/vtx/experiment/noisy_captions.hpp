@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <vtx/core/random.hpp>
 #include <vtx/experiment/row.hpp>
 
 // Training captions that may be wrong.

@@ -36,6 +36,8 @@ struct RetrievalOptions {
   double max_gradient_norm = 1;
   double dropout = 0;                   ///< on tower features before a projection
   std::int64_t projection_width = 512;  ///< for towers that share no space
+  bool start_aligned = false;           ///< the projections start from the closed-form alignment
+  bool robust = false;                  ///< draws captions by their `caption_trust`
   int max_words = 32;
   bool unmasked = false;               ///< X-CLIP's score reads padding too, as in its authors' code
   bool repeats_are_negatives = false;  ///< as in RetrievalObjective

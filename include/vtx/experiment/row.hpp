@@ -24,7 +24,7 @@ struct InputSources {
 
 /// What a table hands to one of its rows.
 struct RowContext {
-  const Dataset& dataset;
+  Dataset dataset;
   Runtime runtime;
   TensorCache cache;
   std::uint64_t seed;
@@ -48,6 +48,11 @@ struct TimeEstimate {
   /// Work that later rows and seeds find in the cache, such as one tower's features. Each name counts once.
   std::map<std::string, double> shared_s = {};
 };
+
+/// For `Row::altered`: a row of single towers, in a table whose other rows read --visual and --text as lists.
+inline void first_towers(RowContext& context) {
+  for (std::string* list : {&context.visual, &context.text}) *list = list->substr(0, list->find(','));
+}
 
 /// A paper's figures for a row, on the scale of the printed table.
 struct Published {
@@ -85,6 +90,21 @@ struct Row {
   /// For a row that draws nothing at random, such as one without training.
   Row without_seeds() && {
     uses_seed = false;
+    return std::move(*this);
+  }
+
+  /// The row on other data or towers than the table's: `alter` changes each context before the row sees it.
+  Row altered(const std::function<void(RowContext&)>& alter) && {
+    const auto wrap = [&](auto& stage) {
+      if (!stage) return;
+      stage = [inner = std::move(stage), alter](RowContext context, auto&... rest) {
+        alter(context);
+        return inner(context, rest...);
+      };
+    };
+    wrap(check);
+    wrap(estimate);
+    wrap(run);
     return std::move(*this);
   }
 };

@@ -9,6 +9,14 @@
 
 namespace vtx {
 
+/// The settings that say where sentences in a second language are.
+struct SourceText {
+  /// That the dataset's captions were translated from. If it has no captions in it, none are used.
+  std::string source_language = "en";
+  /// Two more caption files to distil from, with no videos: sentences, and the same ones translated.
+  std::string parallel_source = {}, parallel_target = {};
+};
+
 /// The sentences that some clips' captions were translated from.
 struct SourceCaptions {
   /// Has no captions if `language` is empty or the row's own, or the dataset lacks it.

@@ -19,6 +19,8 @@ struct RetrievalObjective {
   /// As in CLIP4Clip's code: a clip that comes twice in a batch is a negative for its own other caption.
   bool repeats_are_negatives = false;
   MemoryPlan memory = {};
+  /// One for each training caption, above 0 and at most 1, or none. A clip's captions come up in proportion.
+  std::vector<float> caption_weights = {};
 };
 
 /// Trains a retriever on batches of captions and their clips. A clip that several of a batch's captions

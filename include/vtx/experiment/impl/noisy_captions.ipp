@@ -55,15 +55,10 @@ VTX_INLINE std::vector<Sample> corrupt_captions(std::span<const Sample> samples,
 }
 
 VTX_INLINE Row with_corrupted_captions(Row row, double share) {
-  row.run = [run = std::move(row.run), share](const RowContext& clean) {
-    Dataset dataset = clean.dataset;
-    dataset.splits.at(std::to_underlying(Split::train)) =
-        corrupt_captions(clean.dataset[Split::train], share, Random{0}.fork("corruption"));
-    RowResult result = run(clean);
-    result.details["corrupted_share"] = share;
-    return result;
-  };
-  return row;
+  return std::move(row).altered([share](RowContext& context) {
+    auto& samples = context.dataset.splits.at(std::to_underlying(Split::train));
+    samples = corrupt_captions(samples, share, Random{0}.fork("corruption"));
+  });
 }
 
 }  // namespace vtx

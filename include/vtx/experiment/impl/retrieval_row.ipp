@@ -5,12 +5,15 @@
 #include <vector>
 
 #include <vtx/core/progress.hpp>
+#include <vtx/experiment/noisy_captions.hpp>
 #include <vtx/experiment/retrieval_estimate.hpp>
 #include <vtx/experiment/retrieval_result.hpp>
 #include <vtx/experiment/retrieval_row.hpp>
+#include <vtx/experiment/source_captions.hpp>
 #include <vtx/experiment/training.hpp>
 #include <vtx/io/hash.hpp>
 #include <vtx/models/saved_retriever.hpp>
+#include <vtx/train/start_aligned.hpp>
 
 namespace vtx {
 namespace detail {
@@ -58,14 +61,19 @@ class RetrievalRun {
 
     JsonObject details;
     if (train) {
-      RetrievalTask task(*model, *train, validation, objective());
+      RetrievalObjective weighted = objective();
+      if (options_.robust) weighted.caption_weights = trust_in_captions(*model, context, details);
+      RetrievalTask task(*model, *train, validation, weighted);
+      if (options_.start_aligned) start_aligned(*model, *train, weighted.caption_weights);
       take_first_head(*model);
-      details = fit_row(context, *model, task, *retrieval_optimizer(*model, options_), "t2v_r1",
-                        {.epochs = options_.epochs,
-                         .max_gradient_norm = options_.max_gradient_norm,
-                         .schedule = warmup_cosine(options_.warmup),
-                         .selection = select_by("t2v_r1"),
-                         .identity = towers + fingerprint(state_of(model->head()))});
+      const JsonObject fitted =
+          fit_row(context, *model, task, *retrieval_optimizer(*model, options_), "t2v_r1",
+                  {.epochs = options_.epochs,
+                   .max_gradient_norm = options_.max_gradient_norm,
+                   .schedule = warmup_cosine(options_.warmup),
+                   .selection = select_by("t2v_r1"),
+                   .identity = towers + fingerprint(state_of(model->head()))});
+      details.insert(fitted.begin(), fitted.end());
     } else {
       take_first_head(*model);
       record_validation(details, "t2v_r1", StandardRetrievalMetrics::evaluate(validation.ranks()));
@@ -93,6 +101,9 @@ class RetrievalRun {
       options_.epochs = 0;
       options_.freeze = Freeze::both;
     }
+    if (options_.start_aligned && (towers_.share_a_space() || !context.init.empty()))
+      throw UsageError(
+          "start_aligned sets new projections, which neither --init nor a CLIP's own towers have");
     if (options_.trains_visual()) require_blocks(*towers_.visual);
     if (options_.trains_text()) require_blocks(*towers_.text);
     if (context.init.empty()) return;
@@ -133,6 +144,17 @@ class RetrievalRun {
   // After the task has standardised the projections, since the saved weights expect the saved statistics.
   void take_first_head(const Retriever& model) const {
     if (first_head_) restore(state_of(model.head()), *first_head_, "--init");
+  }
+
+  static std::vector<float> trust_in_captions(const Retriever& model, const RowContext& context,
+                                              JsonObject& details) {
+    const auto embed = [&](std::span<const std::string> texts) {
+      const at::NoGradGuard no_gradients;
+      const TensorCache cache = model.parts().text->is_frozen() ? context.cache : TensorCache::none();
+      return unit_length(model.text_features(texts, cache).whole.to(at::kFloat));
+    };
+    const at::Tensor trust = weigh_captions(context, embed, SourceText().source_language, details);
+    return {trust.const_data_ptr<float>(), trust.const_data_ptr<float>() + trust.numel()};
   }
 
   RetrievalObjective objective() const {

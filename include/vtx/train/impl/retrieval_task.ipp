@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <malloc.h>
 
@@ -29,8 +30,9 @@ VTX_INLINE RetrievalTask::RetrievalTask(Retriever& model, const RetrievalSplit& 
     : model_(model),
       train_(train),
       validation_(validation),
-      objective_(objective),
-      batch_count_(std::ssize(objective.epoch(train.captions_per_clip(), objective.batch_size, Random{0}))) {
+      objective_(std::move(objective)),
+      batch_count_(
+          std::ssize(objective_.epoch(train.captions_per_clip(), objective_.batch_size, Random{0}))) {
   const RetrieverParts& parts = model.parts();
   if (!parts.visual->is_frozen() || !parts.text->is_frozen()) {
     // Each update frees gigabytes that the next needs again; given back, they would be faulted in page by
@@ -46,6 +48,15 @@ VTX_INLINE RetrievalTask::RetrievalTask(Retriever& model, const RetrievalSplit& 
 
 VTX_INLINE void RetrievalTask::begin_epoch(int /*epoch*/, Random random) {
   batches_ = objective_.epoch(train_.captions_per_clip(), objective_.batch_size, random);
+  if (objective_.caption_weights.empty()) return;
+  // Rejection sampling, which leaves every batch its size and works with any loss.
+  Random draws = random.fork("weights");
+  for (auto& batch : batches_) {
+    for (auto& [clip, caption] : batch) {
+      while (draws.uniform() >= objective_.caption_weights[train_.first_caption(clip) + caption])
+        caption = static_cast<std::int64_t>(draws.below(train_.captions_per_clip()[clip]));
+    }
+  }
 }
 
 VTX_INLINE double RetrievalTask::backward(std::int64_t batch, Random random) {
