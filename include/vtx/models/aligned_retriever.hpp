@@ -56,10 +56,14 @@ class AlignedRetriever : public RetrievalModel {
   }
   /// Each evidence's unit vector times its weight, side by side.
   at::Tensor query_vectors(const TextFeatures& features) const;
+  /// From FusedVisual::frame_features.
+  Encoded embed_clips(std::span<const Ragged> frames) const;
 
   Encoded embed(std::span<const Sample> samples, const TensorCache& cache, Problems& problems) const override;
   Encoded embed(std::span<const std::string> queries, const TensorCache& cache) const override;
   at::Tensor scores(const Encoded& queries, const Encoded& clips) const override;
+  bool reads_parts() const override { return false; }
+  at::Tensor content_of(const at::Tensor& whole) const override;
 
   /// All that was fitted, under the names that `save` gives it.
   TensorMap state() const;

@@ -30,6 +30,12 @@ class RetrievalModel {
   virtual Encoded embed(std::span<const std::string> queries, const TensorCache& cache) const = 0;
   /// fp32 [queries, clips], on all cores. A pair's score does not depend on the other pairs.
   virtual at::Tensor scores(const Encoded& queries, const Encoded& clips) const = 0;
+
+  /// False if `scores` reads only the `whole` vectors, so that an index need not keep the parts.
+  virtual bool reads_parts() const { return true; }
+  /// Clips' `whole` vectors [clips, width], with zeros in the coordinates that only correct their scores. The
+  /// cosine of two says how alike the clips are.
+  virtual at::Tensor content_of(const at::Tensor& whole) const { return whole; }
 };
 
 /// Of every caption against every clip, in the order of `captions_of(samples)`. Throws an Error that lists

@@ -66,6 +66,7 @@ class Retriever : public Module, public RetrievalModel {
   at::Tensor logits(const Encoded& texts, const Encoded& clips, PairKeys keys = {}) const;
   /// Unscaled scores of any number of pairs: in tiles, on all cores and without gradients.
   at::Tensor scores(const Encoded& texts, const Encoded& clips) const override;
+  bool reads_parts() const override;
 
   /// 1 for a similarity that gives logits itself.
   double logit_scale() const;

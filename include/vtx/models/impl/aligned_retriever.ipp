@@ -68,7 +68,10 @@ VTX_INLINE at::Tensor AlignedRetriever::query_vectors(const TextFeatures& featur
 VTX_INLINE Encoded AlignedRetriever::embed(std::span<const Sample> samples, const TensorCache& cache,
                                            Problems& problems) const {
   const at::NoGradGuard no_gradients;
-  const std::vector<Ragged> frames = visual.frame_features(samples, cache, problems);
+  return embed_clips(visual.frame_features(samples, cache, problems));
+}
+
+VTX_INLINE Encoded AlignedRetriever::embed_clips(std::span<const Ragged> frames) const {
   const at::Tensor features = join_clip_features(frames);
   std::vector<at::Tensor> columns;
   for (const Evidence& each : evidence) columns.push_back(unit_length(each.clip(features)));
@@ -97,6 +100,10 @@ VTX_INLINE Encoded AlignedRetriever::embed(std::span<const std::string> queries,
 
 VTX_INLINE at::Tensor AlignedRetriever::scores(const Encoded& queries, const Encoded& clips) const {
   return kernels::matmul(queries.whole, clips.whole.t());
+}
+
+VTX_INLINE at::Tensor AlignedRetriever::content_of(const at::Tensor& whole) const {
+  return at::constant_pad_nd(whole.slice(1, 0, -1), {0, 1});
 }
 
 VTX_INLINE TensorMap AlignedRetriever::state() const {

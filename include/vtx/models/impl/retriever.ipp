@@ -6,6 +6,7 @@
 #include <vtx/encoders/encode_samples.hpp>
 #include <vtx/encoders/encode_texts.hpp>
 #include <vtx/encoders/padding.hpp>
+#include <vtx/losses/cosine.hpp>
 #include <vtx/models/retriever.hpp>
 
 namespace vtx {
@@ -143,6 +144,8 @@ VTX_INLINE at::Tensor Retriever::logits(const Encoded& texts, const Encoded& cli
 VTX_INLINE at::Tensor Retriever::scores(const Encoded& texts, const Encoded& clips) const {
   return similarity_->scores(texts, clips, dtype());
 }
+
+VTX_INLINE bool Retriever::reads_parts() const { return parts_.similarity.kind != Cosine::kind; }
 
 VTX_INLINE double Retriever::logit_scale() const {
   return log_scale_.defined() ? std::exp(log_scale_.item<double>()) : 1;
