@@ -40,7 +40,7 @@ int main(int argc, char** argv) {
                     .seeds = 3,
                     .columns = {"bleu4", "rouge_l", "cider_d", "en_cider_d", "distinct_share", "copied_share",
                                 "human_cider_d"}},
-                   row<Baseline>("VNS-GRU"), row<Retrieving>("+ retrieved captions"),
+                   row<Baseline>("VNS-GRU").altered(first_towers), row<Retrieving>("+ retrieved captions"),
                    row<Bilingual>("+ second language"), row<Reinforced>("+ self-critical training"),
                    row<Best>("+ consensus"));
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include <vtx/encoders/fast.hpp>
 #include <vtx/experiment/caption_row.hpp>
 #include <vtx/models/vns_gru.hpp>
 
@@ -49,6 +50,7 @@ ScaledSchedule scale_schedule(const VnsGruOptions& options, std::int64_t trainin
 struct VnsGruTowers {
   std::string_view visual_checkpoint, text_checkpoint;
   std::function<std::shared_ptr<TextTower>(const Repository&, Runtime)> load_text;
+  Runtime (*visual_runtime)(Runtime);
 };
 
 Row vns_gru_row(std::string name, const VnsGruTowers& towers, const CaptionPolicies& policies,
@@ -67,7 +69,8 @@ struct RowBuilder<VnsGruCaptioner> {
       if constexpr (requires { Recipe::options; }) defaults = Recipe::options;
       defaults.keywords = Model::keywords;
       return vns_gru_row(std::move(name),
-                         {Model::Visual::checkpoint, Model::Text::checkpoint, Model::Text::load},
+                         {Model::Visual::checkpoint, Model::Text::checkpoint, Model::Text::load,
+                          runtime_for<typename Model::Visual>},
                          CaptionPolicies::of<Recipe>(), defaults);
     }
   }

@@ -8,6 +8,7 @@
 #include <vtx/experiment/results_table.hpp>
 #include <vtx/metrics/caption_metrics.hpp>
 #include <vtx/metrics/retrieval.hpp>
+#include <vtx/models/concept_model.hpp>
 #include <vtx/models/model_folder.hpp>
 #include <vtx/models/saved_captioner.hpp>
 
@@ -27,7 +28,7 @@ VTX_INLINE EvaluateRequest parse_evaluate_request(Arguments arguments) {
   EvaluateRequest request;
   std::string split = "test";
   CommandLine line("vtx evaluate --model M --data DIR", "Scores a saved model on one split of a dataset.");
-  line.required("model", request.model, "Model folder, as an experiment saves it")
+  line.required("model", request.model, "Model folder, as an experiment saves it, or `concepts`")
       .required("data", request.data.folder, "Dataset folder")
       .option("language", request.data.language, "Language of the captions; by default the model's own")
       .option("split", split, "train, validation or test")
@@ -52,7 +53,7 @@ VTX_INLINE Dataset load_evaluated_dataset(const EvaluateRequest& request, const 
   Problems problems;
   Dataset dataset = load_checked_dataset(data, TensorCache(), problems);
   problems.throw_if_any(request.data.folder.string());
-  if (dataset.language != model_language)
+  if (dataset.language != model_language && model_language != "und")
     note("The model learned from '{}' captions, and these are '{}'", model_language, dataset.language);
   if (dataset[request.split].empty())
     throw Error("the {} split of {} has no clips", name_of(request.split), request.data.folder.string());
@@ -67,7 +68,10 @@ VTX_INLINE void print_evaluation(const EvaluateRequest& request, const Dataset& 
 }
 
 VTX_INLINE void evaluate_retriever(const EvaluateRequest& request, const OwnParts& own) {
-  const auto model = load_retrieval_model(request.model, request.runtime.start(), own);
+  const Runtime runtime = request.runtime.start();
+  const std::shared_ptr<const RetrievalModel> model = request.model == ConceptModel::name
+                                                          ? load_concept_model(runtime)
+                                                          : load_retrieval_model(request.model, runtime, own);
   if (!request.captions_file.empty()) throw UsageError("--save-captions needs a captioning model");
   const Dataset dataset = load_evaluated_dataset(request, model->language);
   const auto& samples = dataset[request.split];
@@ -100,7 +104,8 @@ VTX_INLINE void evaluate_captioner(const EvaluateRequest& request) {
 
 VTX_INLINE void evaluate_command(Arguments arguments, const OwnParts& own) {
   const auto request = detail::parse_evaluate_request(arguments);
-  if (member_or<std::string>(read_model_description(request.model), "task", "") == "captioning") {
+  if (request.model != ConceptModel::name &&
+      member_or<std::string>(read_model_description(request.model), "task", "") == "captioning") {
     detail::evaluate_captioner(request);
   } else {
     detail::evaluate_retriever(request, own);

@@ -87,7 +87,9 @@ class VnsGruRun {
     return {own_tower ? std::string(towers_.visual_checkpoint) : context_.visual, sources.motion,
             sources.visual_features, sources.semantic_features};
   }
-  VideoFeatures open_features() const { return {feature_options(), policies_.frames, context_.runtime}; }
+  VideoFeatures open_features() const {
+    return {feature_options(), policies_.frames, towers_.visual_runtime(context_.runtime)};
+  }
 
   std::shared_ptr<TextTower> text_tower() const {
     return load_row_tower("text", context_.text, load_text_tower, towers_.text_checkpoint, towers_.load_text,
