@@ -93,7 +93,9 @@ def check_page(page: Page, url: str, pictures: Path) -> None:
     faults: list[str] = []
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("console", lambda line: faults.extend([line.text] if "Policy" in line.text else []))
-    page.on("request", lambda asked: faults.extend([] if asked.url.startswith((url, "data:")) else [asked.url]))
+    page.on(
+        "request", lambda asked: faults.extend([] if asked.url.startswith((url, "data:")) else [asked.url])
+    )
     page.route("**/api/caption?*", lambda route: route.fulfill(json={"caption": MARKUP}))
     page.goto(url)
     check_results(page)

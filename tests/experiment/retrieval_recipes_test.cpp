@@ -47,6 +47,15 @@ struct FirstClipWins {
   }
 };
 
+struct Diverging : TinyXClip {
+  struct Loss : Contrastive<MultiGrained> {
+    static inline int finite_calls = 0;
+    static at::Tensor loss(const at::Tensor& logits, const at::Tensor& owners) {
+      return symmetric_contrastive_loss(logits, owners) * (finite_calls-- > 0 ? 1 : NAN);
+    }
+  };
+};
+
 const Json& detail_of(const Json& results, const std::string& path, int row = 0) {
   return results.at_pointer(std::format("/rows/{}/details/{}", row, path));
 }
@@ -198,6 +207,25 @@ TEST_CASE_METHOD(ColourRun,
   CHECK(detail_of(results, "rescoring/transductive", 1) == true);
   CHECK_THAT(std::string(detail_of(results, "warnings/0", 1).as_string()),
              ContainsSubstring("other test queries"));
+}
+
+TEST_CASE_METHOD(ColourRun, "A run that diverges leaves its best epoch as a model, if it has had one") {
+  const auto diverge_after = [&](int updates) {
+    Diverging::Loss::finite_calls = updates;
+    return run({"--freeze", "none"}, {row<Diverging>("Row")});
+  };
+  CHECK_THROWS_WITH(diverge_after(2), ContainsSubstring("update 3 of epoch 1"));
+  CHECK(!exists(model));
+  CHECK_THROWS_WITH(diverge_after(6), ContainsSubstring("update 3 of epoch 2"));
+
+  TensorMap checkpoint;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(out.path())) {
+    if (entry.path().parent_path().filename().string().starts_with("checkpoints-"))
+      checkpoint = read_tensors(entry).tensors;
+  }
+  const TensorMap saved = state_of(*load_retriever(model, {}));
+  for (const std::string name : {"head.similarity.global", "text.words", "visual.blocks.0.qkv.weight"})
+    CHECK(saved.at(name).equal(checkpoint.at("best/" + name)));
 }
 
 TEST_CASE_METHOD(ColourRun, "The estimate leaves out what is cached") {

@@ -75,6 +75,8 @@ struct TrainOptions {
   int patience = 0;  ///< if positive, training stops after this many epochs without a better one
   SharedPhase shared = {};
   std::int64_t checkpoint_every = 0;  ///< if positive, a checkpoint is also written after so many updates
+  /// Saves the model if training diverges after its first epoch. The best epoch's weights are back by then.
+  std::function<void()> rescue = {};
 };
 
 /// The loss or the gradient is not finite.

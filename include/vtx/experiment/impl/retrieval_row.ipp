@@ -46,6 +46,7 @@ class RetrievalRun {
     }
     const std::string towers = towers_.visual->identity() + towers_.text->identity();
     const auto model = new_model();
+    model->language = context.dataset.language;
     if (options_.trains_visual()) unfreeze(*towers_.visual, options_.frozen_blocks_in(*towers_.visual));
     if (options_.trains_text()) unfreeze(*towers_.text, options_.frozen_blocks_in(*towers_.text));
 
@@ -61,26 +62,13 @@ class RetrievalRun {
 
     JsonObject details;
     if (train) {
-      RetrievalObjective weighted = objective();
-      if (options_.robust) weighted.caption_weights = trust_in_captions(*model, context, details);
-      RetrievalTask task(*model, *train, validation, weighted);
-      if (options_.start_aligned) start_aligned(*model, *train, weighted.caption_weights);
-      take_first_head(*model);
-      const JsonObject fitted =
-          fit_row(context, *model, task, *retrieval_optimizer(*model, options_), "t2v_r1",
-                  {.epochs = options_.epochs,
-                   .max_gradient_norm = options_.max_gradient_norm,
-                   .schedule = warmup_cosine(options_.warmup),
-                   .selection = select_by("t2v_r1"),
-                   .identity = towers + fingerprint(state_of(model->head()))});
-      details.insert(fitted.begin(), fitted.end());
+      details = train_model(*model, *train, validation, context, towers);
     } else {
       take_first_head(*model);
       record_validation(details, "t2v_r1", StandardRetrievalMetrics::evaluate(validation.ranks()));
     }
     if (!recipe_.zero_shot) details["settings"] = to_json(options_);
     if (!recipe_.departures.empty()) details["departures"] = recipe_.departures;
-    model->language = context.dataset.language;
     save_retriever(*model, context.folder / "model");
 
     RowResult result = test_result(*model, test.scores(), context, std::move(details));
@@ -139,6 +127,30 @@ class RetrievalRun {
                        options_.unmasked ? recipe_.unmasked_similarity : recipe_.similarity,
                        options_.max_words, towers_.share_a_space() ? 0 : options_.projection_width},
         Random{seed_}.fork("model"));
+  }
+
+  // Returns the details of the run. `towers` identifies their weights before training.
+  JsonObject train_model(Retriever& model, const RetrievalSplit& train, const RetrievalSplit& validation,
+                         const RowContext& context, const std::string& towers) const {
+    JsonObject details;
+    RetrievalObjective weighted = objective();
+    if (options_.robust) weighted.caption_weights = trust_in_captions(model, context, details);
+    RetrievalTask task(model, train, validation, weighted);
+    if (options_.start_aligned) start_aligned(model, train, weighted.caption_weights);
+    take_first_head(model);
+    const auto rescue = [&] {
+      save_retriever(model, context.folder / "model");
+      note("The best epoch so far is in {}", (context.folder / "model").string());
+    };
+    const JsonObject fitted = fit_row(context, model, task, *retrieval_optimizer(model, options_), "t2v_r1",
+                                      {.epochs = options_.epochs,
+                                       .max_gradient_norm = options_.max_gradient_norm,
+                                       .schedule = warmup_cosine(options_.warmup),
+                                       .selection = select_by("t2v_r1"),
+                                       .identity = towers + fingerprint(state_of(model.head())),
+                                       .rescue = rescue});
+    details.insert(fitted.begin(), fitted.end());
+    return details;
   }
 
   // After the task has standardised the projections, since the saved weights expect the saved statistics.

@@ -58,6 +58,10 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
     signals.reset();
     throw Error("training was interrupted");  // if the program's own handler returned
   };
+  const auto return_to_best = [&] {
+    model.eval();
+    if (state.best_epoch >= 0) restore(tensors.weights, tensors.best_weights, "the best epoch");
+  };
   std::int64_t total_steps = 0;
   for (int epoch = 0; epoch < options.epochs; ++epoch) total_steps += task.batches_in(epoch);
   const Random random{options.seed};
@@ -73,6 +77,10 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
       const double loss = task.backward(state.batch, random.fork("step").fork(state.step));
       const double gradient_norm = optimizer.clip_gradients(options.max_gradient_norm);
       if (!std::isfinite(loss) || !std::isfinite(gradient_norm)) {
+        if (options.rescue && state.best_epoch >= 0) {
+          return_to_best();
+          options.rescue();
+        }
         throw Diverged(
             "training diverged at update {} of epoch {}: loss {}, gradient norm {}; try a lower learning "
             "rate",
@@ -110,8 +118,7 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
     stop_if_asked();
   }
 
-  model.eval();
-  if (state.best_epoch >= 0) restore(tensors.weights, tensors.best_weights, "the best epoch");
+  return_to_best();
   return state;
 }
 
