@@ -4,6 +4,8 @@
 #include <functional>
 #include <vector>
 
+#include <sys/resource.h>
+
 #include <vtx/core/progress.hpp>
 
 namespace vtx {
@@ -19,6 +21,13 @@ inline double median_seconds(const std::function<void()>& work, double at_least_
   }
   std::ranges::sort(times);
   return times[times.size() / 2];
+}
+
+/// The most memory that this process has had resident.
+inline double peak_gib() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss) / (1 << 20);
 }
 
 }  // namespace vtx

@@ -12,11 +12,12 @@ using namespace vtx;
 
 namespace {
 
-constexpr std::int64_t width = 512;
+constexpr std::int64_t width = 512, piece_texts = 1024;
 
-Encoded random_vectors(std::int64_t count, std::int64_t length) {
+Encoded random_vectors(std::int64_t count, std::int64_t length, bool gradients) {
   const Ragged parts = Ragged::of_equal(unit_length(at::randn({count, length, width})));
-  return {unit_length(parts.means()), parts};
+  const at::Tensor whole = unit_length(parts.means());
+  return {whole.requires_grad_(gradients), parts.with(parts.rows.detach().requires_grad_(gradients))};
 }
 
 void time_scoring(Arguments arguments) {
@@ -35,26 +36,40 @@ void time_scoring(Arguments arguments) {
 
   const auto dtype = dtype_of(runtime.start().precision);
   at::manual_seed(0);
-  const Encoded texts = random_vectors(text_count, words), clips = random_vectors(clip_count, frames);
+  const Encoded clips = random_vectors(clip_count, frames, gradients);
   const MultiGrained similarity({width, words, frames, {}});
   for (const at::Tensor& matrix : similarity.parameters())
     matrix.detach().add_(0.02 * at::randn_like(matrix));
-  for (const at::Tensor& leaf : {texts.whole, texts.parts.rows, clips.whole, clips.parts.rows})
-    leaf.requires_grad_(gradients);
 
-  at::Tensor scores;
-  const double seconds = median_seconds([&] {
-    scores = gradients ? similarity.forward(texts, clips, dtype) : similarity.scores(texts, clips, dtype);
-    if (gradients) scores.sum().backward();
-  });
-  const at::NoGradGuard no_gradients;
-  const int checked = std::min(text_count, 16);
-  const at::Tensor exact = similarity.forward(texts.slice(0, checked), clips, at::kFloat);
-  const auto error = (scores.slice(0, 0, checked) - exact).abs().max().item<double>();
-  if (!(error < 1e-2)) throw Error("the scores are {} from those in fp32", error);
-  std::cout << format_json({{"pairs_per_s", static_cast<double>(scores.numel()) / seconds},
+  // As in score_samples, a piece of the texts is embedded and scored at a time, and all scores are kept.
+  const at::Tensor all = at::empty({text_count, clip_count});
+  double seconds = 0, error = 0;
+  for (const at::Tensor& scores : all.split(piece_texts)) {
+    const Encoded texts = random_vectors(scores.size(0), words, gradients);
+    const auto score = [&] {
+      const at::Tensor own =
+          gradients ? similarity.forward(texts, clips, dtype) : similarity.scores(texts, clips, dtype);
+      if (gradients) own.sum().backward();
+      scores.copy_(own.detach());
+    };
+    if (text_count <= piece_texts) {
+      seconds = median_seconds(score);
+    } else {
+      const Stopwatch watch;
+      score();
+      seconds += watch.seconds();
+    }
+    const at::NoGradGuard no_gradients;
+    const std::int64_t checked = std::min<std::int64_t>(texts.size(), 16);
+    const at::Tensor exact = similarity.forward(texts.slice(0, checked), clips, at::kFloat);
+    const auto own_error = (scores.slice(0, 0, checked) - exact).abs().max().item<double>();
+    if (!(own_error < 1e-2)) throw Error("the scores are {} from those in fp32", own_error);
+    error = std::max(error, own_error);
+  }
+  std::cout << format_json({{"pairs_per_s", static_cast<double>(all.numel()) / seconds},
                             {"seconds", seconds},
-                            {"largest_error", error}})
+                            {"largest_error", error},
+                            {"peak_gib", peak_gib()}})
             << '\n';
 }
 

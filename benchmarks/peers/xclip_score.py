@@ -1,13 +1,15 @@
 """X-CLIP's four terms in tuned PyTorch: 1,024 texts of 32 words against 670 clips of 12 frames.
 
-The features are bf16 already, a few texts at a time keep the grid in the cache, and clips are the last
-dimension, so that every softmax vectorises. The eight learned matrices, which vtx applies, are left out.
+The features are in the fastest type already, a few texts at a time keep the grid in the cache, and clips are
+the last dimension, so that every softmax vectorises. The eight learned matrices, which vtx applies, are left
+out.
 """
 
 import json
 import time
 
 import torch
+from precision import DTYPE
 from torch import Tensor
 from torch.nn import functional
 
@@ -30,8 +32,8 @@ def score_tile(words: Tensor, clips: Tensor, frames: Tensor) -> Tensor:
 
 @torch.inference_mode()
 def main() -> None:
-    words = functional.normalize(torch.randn(TEXTS, WORDS, WIDTH), dim=2).bfloat16()
-    frames = functional.normalize(torch.randn(FRAMES, CLIPS, WIDTH), dim=2).bfloat16()
+    words = functional.normalize(torch.randn(TEXTS, WORDS, WIDTH), dim=2).to(DTYPE)
+    frames = functional.normalize(torch.randn(FRAMES, CLIPS, WIDTH), dim=2).to(DTYPE)
     clips = functional.normalize(frames.mean(0), dim=1)
     seconds = []
     for _ in range(4):

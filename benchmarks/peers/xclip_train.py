@@ -1,13 +1,16 @@
-"""X-CLIP with ViT-B/32 in tuned PyTorch (bf16 autocast, fused AdamW), with every weight trainable.
+"""X-CLIP with ViT-B/32 in tuned PyTorch, with every weight trainable: xclip_train.py [UPDATES]
 
-Times the second update on 16 pairs of 12 frames and 32 tokens. Decoding, normalising the pixels, X-CLIP's
-eight matrices and gradient clipping are left out; vtx's side does all but the first.
+It uses fused AdamW, and autocast if the processor has bf16. It times the fastest of two updates on 16 pairs
+of 12 frames and 32 tokens. Decoding, normalising the pixels, X-CLIP's eight matrices and gradient clipping
+are left out; vtx's side does all but the first.
 """
 
 import json
+import sys
 import time
 
 import torch
+from precision import HAS_BF16
 from torch import Tensor
 from torch.nn import functional
 from transformers import CLIPConfig, CLIPModel
@@ -42,7 +45,7 @@ def main() -> None:
 
     def timed_update() -> float:
         start = time.perf_counter()
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BF16):
             words = clip.text_projection(clip.text_model(ids).last_hidden_state)
             frames = clip.visual_projection(clip.vision_model(pixels).pooler_output).view(PAIRS, FRAMES, -1)
         logits = 100 * scores_of(*(functional.normalize(x.float(), dim=2) for x in (words, frames)))
@@ -52,8 +55,8 @@ def main() -> None:
         optimizer.zero_grad()
         return time.perf_counter() - start
 
-    timed_update()
-    print(json.dumps({"pairs_per_s": PAIRS / timed_update()}))
+    updates = int(sys.argv[1]) if len(sys.argv) > 1 else 2
+    print(json.dumps({"pairs_per_s": PAIRS / min(timed_update() for _ in range(updates))}))
 
 
 if __name__ == "__main__":
