@@ -224,7 +224,8 @@ TEST_CASE_METHOD(ColourRun, "A run that diverges leaves its best epoch as a mode
       checkpoint = read_tensors(entry).tensors;
   }
   const TensorMap saved = state_of(*load_retriever(model, {}));
-  for (const std::string name : {"head.similarity.global", "text.words", "visual.blocks.0.qkv.weight"})
+  for (const std::string name :
+       {"head.similarity.global", "text.blocks.0.qkv.weight", "visual.blocks.0.qkv.weight"})
     CHECK(saved.at(name).equal(checkpoint.at("best/" + name)));
 }
 

@@ -3,7 +3,6 @@
 #include <catch2/matchers/catch_matchers_exception.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <vtx/media/video.hpp>
 #include <vtx/retrieval.hpp>
 
 #include "support/colour_run.hpp"
@@ -30,17 +29,15 @@ TEST_CASE_METHOD(ColourRun,
                  "An experiment learns, decodes each clip once, and saves a model that ranks as it did") {
   const std::string freeze = GENERATE("both", "visual", "none");
   CAPTURE(freeze);
-  const std::int64_t before = videos_decoded();
   const Json results = run({"--freeze", freeze});
-  CHECK(videos_decoded() - before == 32);
+  CHECK(results.at_pointer("/run/videos_decoded") == 32);
   CHECK(results.at_pointer("/rows/0/metrics/t2v_r1").to_number<double>() > 70);  // chance is 12.5
   CHECK(results.at_pointer("/rows/0/details/protocol") == "Test split: 16 text and 8 video queries.");
   CHECK(std::filesystem::exists(model / "text.safetensors") == (freeze != "both"));
   CHECK(std::filesystem::exists(model / "visual.safetensors") == (freeze == "none"));
 
   const std::string weights = saved_weights();
-  run({"--freeze", freeze});
-  CHECK(videos_decoded() - before == 32);
+  CHECK(run({"--freeze", freeze}).at_pointer("/run/videos_decoded") == 0);
   CHECK((saved_weights() == weights));
 
   std::filesystem::rename(model, out / "moved");
@@ -94,9 +91,8 @@ TEST_CASE_METHOD(ColourRun, "Every problem with data and checkpoints is listed b
   SECTION("and skipping videos is a choice, which is counted") {
     CHECK_THROWS_WITH(run(), ContainsSubstring("3 problems"));
     CHECK(run({"--skip-damaged", "--epochs", "1"}).at_pointer("/run/dataset/skipped_clips") == 3);
-    const std::int64_t before = videos_decoded();
-    run({"--skip-damaged", "--epochs", "1"});
-    CHECK(videos_decoded() - before == 1);  // the damaged one
+    CHECK(run({"--skip-damaged", "--epochs", "1"}).at_pointer("/run/videos_decoded") ==
+          1);  // the damaged one
   }
   SECTION("all at once") {
     data.write("captions.id.csv", read_text(data / "captions.id.csv") + "clip1,test,x\nclip2,train,\n");
