@@ -1,4 +1,4 @@
-// From raw videos to a trained captioner and X-CLIP head on small frozen towers.
+// From raw videos to a captioner and two retrieval models on small frozen towers.
 //
 //   ./run quickstart                           on a generated set of moving shapes
 //   ./run quickstart --data DIR --language id  on your own videos and captions
@@ -25,7 +25,13 @@ struct XClip {
       .epochs = 6, .batch_size = 64, .learning_rate = 1e-3, .dropout = 0.5, .projection_width = 256};
 };
 
+struct ClosedForm {
+  using Model = Aligned<DinoV2Small, MultilingualClipText>;
+  using Frames = XClip::Frames;
+  using Metrics = XClip::Metrics;
+};
+
 int main(int argc, char** argv) {
   return run_table(argc, argv, {.title = "Quickstart", .default_data = write_toy_dataset, .examples = 3},
-                   row<Captions>("VNS-GRU"), row<XClip>("X-CLIP"));
+                   row<Captions>("VNS-GRU"), row<XClip>("X-CLIP"), row<ClosedForm>("Aligned"));
 }

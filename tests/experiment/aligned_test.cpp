@@ -92,7 +92,8 @@ TEST_CASE_METHOD(AlignedRun, "No text of a validation or test clip reaches the w
 
 TEST_CASE_METHOD(AlignedRun, "A dataset in one language needs no source captions") {
   std::filesystem::remove(data / "captions.en.csv");
-  const Json result = fit({"--set", "robust=true"});
+  const Json result = fit({"--set", "robust=true", "--frames", "uniform:2"});
+  CHECK(read_json(model / "model.json").at_pointer("/visual/frames") == "uniform:2");
   CHECK(result.at_pointer("/metrics/t2v_r1").to_number<double>() >= 75);
   CHECK(!result.at("metrics").as_object().contains("en_t2v_r1"));
 }

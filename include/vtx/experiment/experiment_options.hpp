@@ -18,7 +18,7 @@ struct ExperimentOptions {
   RuntimeOptions runtime;
   InputSources sources;
   std::optional<Path> out;
-  std::string visual, text, rows;
+  std::string visual, text, frames, rows;
   std::vector<std::string> assignments;
   std::uint64_t seed = 0;
   int seeds = 1;

@@ -12,6 +12,7 @@
 #include <vtx/kernels/runtime.hpp>
 #include <vtx/nn/tensor_cache.hpp>
 #include <vtx/report/results.hpp>
+#include <vtx/samplers/frame_sampler.hpp>
 
 namespace vtx {
 
@@ -40,6 +41,7 @@ struct RowContext {
   std::vector<Path> other_data_folders = {};  ///< from --train and --test
   std::int64_t checkpoint_every = 0;          ///< updates; 0 leaves it to the clock
   JsonObject assigned = {};                   ///< those of `settings` that the user chose
+  std::optional<FrameSampling> frames = {};   ///< from --frames, in place of the recipe's sampler
 };
 
 /// Roughly how long one run of a row takes.

@@ -112,8 +112,9 @@ VTX_INLINE AlignedCorpus gather_corpus(const RowContext& context, const FusedTex
 VTX_INLINE RowResult run_aligned_row(const AlignedRecipe& recipe, const RowContext& context) {
   const AlignedOptions options = read_aligned_options(context.settings);
   const auto source = read_settings<SourceText>(context.settings);
-  AlignedRetriever model(FusedVisual(recipe.visual, context.visual, recipe.frames, context.runtime),
-                         FusedText(recipe.text, context.text, context.runtime));
+  AlignedRetriever model(
+      FusedVisual(recipe.visual, context.visual, context.frames.value_or(recipe.frames), context.runtime),
+      FusedText(recipe.text, context.text, context.runtime));
   model.language = context.dataset.language;
   Problems problems;
   const at::Tensor clips = model.clip_features(context.dataset[Split::train], context.cache, problems);
@@ -158,7 +159,8 @@ VTX_INLINE Row aligned_row(std::string name, const AlignedRecipe& recipe) {
                   detail::read_parallel_text(context, read_settings<SourceText>(context.settings));
                 });
                 problems.collect([&] {
-                  return FusedVisual(recipe.visual, context.visual, recipe.frames, context.runtime);
+                  return FusedVisual(recipe.visual, context.visual, context.frames.value_or(recipe.frames),
+                                     context.runtime);
                 });
                 problems.collect([&] { return FusedText(recipe.text, context.text, context.runtime); });
               },

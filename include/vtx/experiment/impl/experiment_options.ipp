@@ -52,6 +52,7 @@ VTX_INLINE ExperimentOptions read_experiment_options(const std::string& program,
       .option("out", options.out, "Folder for results and models; by default a new one under runs/")
       .option("visual", options.visual, "Visual tower: a hub name or a folder")
       .option("text", options.text, "Text tower: a hub name or a folder")
+      .option("frames", options.frames, "Frame sampler in place of the recipe's, such as uniform:4")
       .option("init", options.init, "A saved model to start from")
       .option("rows", options.rows, "Run only these rows, separated by commas")
       .shorthand("freeze", options.assignments, "Towers that stay as pretrained: none, visual or both")

@@ -18,6 +18,7 @@ VTX_INLINE JsonObject run_configuration(const std::string& program, const Experi
   const InputSources& sources = options.sources;
   const JsonObject chosen{{"visual", options.visual},
                           {"text", options.text},
+                          {"frames", options.frames},
                           {"init", to_json(options.init)},
                           {"motion", sources.motion},
                           {"visual_features", to_json(sources.visual_features)},

@@ -84,6 +84,7 @@ class RetrievalRun {
         towers_(std::move(towers)),
         options_(read_retrieval_options(
             uses_projected_options() ? *recipe_.projected_options : recipe_.options, assigned_)) {
+    if (context.frames) recipe_.frames = *context.frames;
     if (recipe_.zero_shot) {
       require_shared_space();
       options_.epochs = 0;

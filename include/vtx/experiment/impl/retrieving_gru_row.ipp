@@ -82,7 +82,7 @@ class RetrievingGruRun {
   using Languages = std::map<std::string, LanguageSplit>;
 
   FusedVisual open_visual() const {
-    return {towers_.visual, context_.visual, policies_.frames, context_.runtime};
+    return {towers_.visual, context_.visual, context_.frames.value_or(policies_.frames), context_.runtime};
   }
 
   std::shared_ptr<TextTower> text_tower() const {

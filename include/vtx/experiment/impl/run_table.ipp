@@ -16,6 +16,7 @@
 #include <vtx/io/hash.hpp>
 #include <vtx/media/video.hpp>
 #include <vtx/report/source_commit.hpp>
+#include <vtx/samplers/frame_rules.hpp>
 
 namespace vtx {
 namespace detail {
@@ -80,6 +81,7 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
                      .init = options.init,
                      .other_data_folders = options.train,
                      .checkpoint_every = options.checkpoint_every.value_or(0)};
+  if (!options.frames.empty()) context.frames = parse_frame_sampling(options.frames);
   if (!options.test.empty()) context.other_data_folders.push_back(options.test);
   std::vector<detail::RowTrials> trials;
   for (const Row& each : rows) {

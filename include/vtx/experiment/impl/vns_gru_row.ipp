@@ -88,7 +88,8 @@ class VnsGruRun {
             sources.visual_features, sources.semantic_features};
   }
   VideoFeatures open_features() const {
-    return {feature_options(), policies_.frames, towers_.visual_runtime(context_.runtime)};
+    return {feature_options(), context_.frames.value_or(policies_.frames),
+            towers_.visual_runtime(context_.runtime)};
   }
 
   std::shared_ptr<TextTower> text_tower() const {
