@@ -49,7 +49,7 @@ TEST_CASE_METHOD(ManyPatches, "Fast features are near the exact ones, under keys
   CHECK(test::distance(fast->forward(images.slice(0, 1)), fast->forward(images).slice(0, 1)) == 0);
 }
 
-TEST_CASE("Merging copies of a token changes nothing, nor the mean of the patches") {
+TEST_CASE("Merging copies of a token changes nothing") {
   const ManyPatches many;
   const auto exact = many.load({}), merging = many.load({.merges_tokens = true});
   // Two colours, one on a quarter of the image, and no positions to tell patches apart.
@@ -58,7 +58,6 @@ TEST_CASE("Merging copies of a token changes nothing, nor the mean of the patche
   for (const auto& tower : {exact, merging}) {
     const at::Tensor positions = state_of(*tower).at("positions");
     positions.set_data(at::zeros_like(positions));
-    tower->append_patch_mean();
   }
   CHECK(merging->identity() != exact->identity());
   CHECK(test::distance(merging->forward(image), exact->forward(image)) < 1e-4);

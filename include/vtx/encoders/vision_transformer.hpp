@@ -16,7 +16,6 @@ class VisionTransformer : public VisualTower, public StagedVisual {
   VisionTransformer(TowerSource& origin, Weights& weights);
 
   at::Tensor forward(const at::Tensor& pixels) const override { return finish(embed(pixels), 0); }
-  void append_patch_mean() override;
 
   std::vector<at::Tensor> embedding_parameters() const override;
   Transformer& blocks() const override { return *blocks_; }
@@ -25,7 +24,6 @@ class VisionTransformer : public VisualTower, public StagedVisual {
 
  private:
   std::int64_t patch_size_;
-  bool appends_patch_mean_ = false;
   std::vector<std::int64_t> merge_schedule_;
   at::Tensor class_token_, positions_;
   std::shared_ptr<Linear> patches_, projection_;

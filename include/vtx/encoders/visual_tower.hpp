@@ -36,9 +36,6 @@ class VisualTower : public Tower {
   std::shared_ptr<const Classifier> classifier;
 
   bool reads_whole_clips() const { return clip_frames > 0; }
-  /// Doubles the feature with the mean of the last patch tokens, which knows the scene as the class token
-  /// knows its subject. Does nothing in a tower without both.
-  virtual void append_patch_mean() {}
 
   /// From uint8 [frames, size, size, 3], resized as `preprocessing` says, to fp32 [frames, output_width], or
   /// [1, output_width] from a whole clip.

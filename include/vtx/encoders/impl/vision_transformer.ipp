@@ -104,12 +104,6 @@ VTX_INLINE VisionTransformer::VisionTransformer(TowerSource& origin, Weights& we
   }
 }
 
-VTX_INLINE void VisionTransformer::append_patch_mean() {
-  if (projection_) return;  // CLIP's patch tokens were never trained to be read
-  appends_patch_mean_ = true;
-  output_width = 2 * shape.width;
-}
-
 VTX_INLINE std::vector<at::Tensor> VisionTransformer::embedding_parameters() const {
   std::vector<at::Tensor> all = patches_->parameters();
   all.insert(all.end(), {class_token_, positions_});
@@ -135,22 +129,15 @@ VTX_INLINE Ragged VisionTransformer::embed(const at::Tensor& pixels) const {
 
 VTX_INLINE at::Tensor VisionTransformer::finish(Ragged tokens, std::int64_t first_block) const {
   const Runtime allowed = allowed_runtime();
-  const bool merges = allowed.merges_tokens && !merge_schedule_.empty();
-  const Outputs outputs = appends_patch_mean_ ? Outputs::all : Outputs::first_of_each;
-  const std::int64_t frames = tokens.size();
-  kernels::SizedTokens last;
-  if (merges) {
-    last = blocks_->forward_merging(tokens, allowed.precision, merge_schedule_, outputs, first_block);
-  } else {
-    last.values = blocks_->forward(std::move(tokens), allowed.precision, outputs, first_block).rows;
-  }
-  const at::Tensor normed =
-      output_norm_->forward(last.values.reshape({-1, shape.width})).view({frames, -1, shape.width});
-  const at::Tensor summary = normed.select(1, 0), patches = normed.slice(1, 1);
-  if (!appends_patch_mean_) return projection_ ? projection_->forward(summary) : summary;
-  if (!merges) return at::cat({summary, patches.mean(1)}, 1);
-  const at::Tensor sizes = last.sizes.slice(1, 1).unsqueeze(2);
-  return at::cat({summary, (patches * sizes).sum(1) / sizes.sum(1)}, 1);
+  const at::Tensor class_tokens =
+      allowed.merges_tokens && !merge_schedule_.empty()
+          ? blocks_
+                ->forward_merging(tokens, allowed.precision, merge_schedule_, Outputs::first_of_each,
+                                  first_block)
+                .values.flatten(0, 1)
+          : blocks_->forward(std::move(tokens), allowed.precision, Outputs::first_of_each, first_block).rows;
+  const at::Tensor summary = output_norm_->forward(class_tokens);
+  return projection_ ? projection_->forward(summary) : summary;
 }
 
 }  // namespace vtx
