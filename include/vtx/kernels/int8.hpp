@@ -18,22 +18,24 @@ namespace vtx::kernels::int8 {
 
 inline constexpr std::int64_t block_channels = 64;
 
+/// How products of bytes are added up: in 32 bits by oneDNN, which is right and fast only where the processor
+/// has a dot product of bytes, or first in 16 bits (byte_panels.hpp), which leaves the weights 7 bits.
+enum class Sums { wide, narrow };
+Sums fastest_sums();
+
 /// A layer's rotated and rounded weights.
 struct Operand;
 
 /// From fp32 [out, in]. This and `multiply` are defined only with the KERNELS component.
-std::shared_ptr<const Operand> pack(const at::Tensor& weight);
+std::shared_ptr<const Operand> pack(const at::Tensor& weight, Sums sums = fastest_sums());
 
 /// out [rows, out] = epilogue(x·weightᵀ). x and `out` are fp32 or bf16, and `out` is contiguous.
 void multiply(const at::Tensor& x, const Operand& weight, const at::Tensor& out,
               const onednn::Epilogue& epilogue = {});
 
-/// The largest rounded weight: 127, or 63 where the processor adds pairs of products in 16 bits.
-int weight_levels();
-
 namespace plain {
 /// x·weightᵀ with the same rounding, as fp32.
-at::Tensor product(const at::Tensor& x, const at::Tensor& weight);
+at::Tensor product(const at::Tensor& x, const at::Tensor& weight, Sums sums = fastest_sums());
 }  // namespace plain
 
 }  // namespace vtx::kernels::int8

@@ -1,17 +1,32 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
+#include <optional>
+#include <span>
+#include <utility>
 
 #include <ATen/ATen.h>
 #include <ATen/Parallel.h>
 
+#include <vtx/kernels/byte_panels.hpp>
 #include <vtx/kernels/int8.hpp>
 #include <vtx/kernels/simd.hpp>
 
 namespace vtx::kernels::int8 {
 namespace detail {
 
-inline constexpr int token_levels = 127;
+// How large a row may become, in levels: each value, and the Euclidean length of the values of one 16-bit
+// sum (0 for any).
+struct Limits {
+  float value, length = 0;
+};
+
+constexpr Limits token_limits(Sums sums) { return sums == Sums::wide ? Limits{127} : Limits{127, 304}; }
+constexpr Limits weight_limits(Sums sums) { return sums == Sums::wide ? Limits{127} : Limits{63, 104}; }
+
+// By Cauchy and Schwarz no sum can overflow. Rounding lengthens its 16 values by at most √16 / 2.
+static_assert((token_limits(Sums::narrow).length + 2) * (weight_limits(Sums::narrow).length + 2) < 1 << 15);
 
 // Any irregular pattern will do. Without one, the channels' common mean would all land in one of them.
 inline constexpr auto signs = [] {
@@ -28,9 +43,6 @@ constexpr std::int64_t padded(std::int64_t width) {
 
 namespace hn = simd::hn;
 using simd::Floats, simd::floats, simd::lanes;
-
-// oneDNN's left operand is unsigned.
-inline constexpr int token_zero = 128;
 
 // The fast Walsh-Hadamard transform of one block, first within each vector and then between them.
 HWY_INLINE void rotate(std::array<Floats, block_channels / lanes>& block) {
@@ -82,8 +94,23 @@ HWY_INLINE float rotate_row(const T* row, std::int64_t width, float* rotated) {
   return hn::ReduceMax(floats, largest) + hn::ReduceSum(floats, not_finite);
 }
 
-// Rotates each row and rounds it to `zero` ± `levels`. `steps` gets what one level is worth.
-VTX_INLINE void round_rows(const at::Tensor& rows, int levels, int zero, const at::Tensor& codes,
+VTX_INLINE float longest_half_run(std::span<const float> row) {
+  const hn::FixedTag<float, 4> quad;
+  auto longest = hn::Zero(quad);
+  for (std::size_t start = 0; start < row.size(); start += byte_run_channels) {
+    auto squares = hn::Zero(quad);
+    HWY_UNROLL(8)
+    for (std::size_t i = 0; i < byte_run_channels; i += 4) {
+      const auto values = hn::Load(quad, &row[start + i]);
+      squares = hn::MulAdd(values, values, squares);
+    }
+    longest = hn::Max(longest, hn::Add(squares, hn::Reverse2(quad, squares)));
+  }
+  return std::sqrt(hn::ReduceMax(quad, longest));
+}
+
+// Rotates each row and rounds it to levels around `zero`. `steps` gets what one level is worth.
+VTX_INLINE void round_rows(const at::Tensor& rows, Limits limits, int zero, const at::Tensor& codes,
                            const at::Tensor& steps) {
   simd::with_element_type(rows.scalar_type(), [&]<class T> {
     at::parallel_for(0, rows.size(0), /*grain_size=*/32, [&](std::int64_t first, std::int64_t last) {
@@ -97,7 +124,10 @@ VTX_INLINE void round_rows(const at::Tensor& rows, int levels, int zero, const a
       auto* to = simd::data<std::uint8_t>(codes) + first * padded_width;
       auto* step = simd::data<float>(steps);
       for (std::int64_t row = first; row < last; ++row) {
-        step[row] = rotate_row(from + row * stride, width, rotated) / static_cast<float>(levels);
+        step[row] = rotate_row(from + row * stride, width, rotated) / limits.value;
+        if (limits.length > 0)
+          step[row] =
+              std::max(step[row], longest_half_run({rotated, rotated + padded_width}) / limits.length);
         const Floats scale = hn::Set(floats, 1 / std::max(step[row], std::numeric_limits<float>::min()));
         for (std::int64_t i = 0; i < padded_width; i += lanes, to += lanes) {
           const auto code = hn::Add(hn::NearestInt(hn::Mul(simd::load(rotated + i), scale)), offset);
@@ -136,13 +166,6 @@ void with_activation(Activation activation, const Use& use) {
   }
 }
 
-// The sums of one row of tokens that all have the value `code`.
-VTX_INLINE at::Tensor sums_of_constant(int code, const onednn::Operand& weights, at::IntArrayRef shape) {
-  at::Tensor sums = at::empty({1, shape[0]}, at::kInt);
-  onednn::multiply(at::full({1, shape[1]}, code, at::kByte), weights, sums);
-  return sums;
-}
-
 #endif
 
 }  // namespace detail
@@ -151,9 +174,15 @@ VTX_INLINE at::Tensor sums_of_constant(int code, const onednn::Operand& weights,
 
 struct Operand {
   std::int64_t width;
-  std::shared_ptr<const onednn::Operand> codes;
+  Sums sums;
   at::Tensor steps;    // fp32 [out]
   at::Tensor offsets;  // int32 [1, out]: the sums of a token that is zero
+  std::shared_ptr<const onednn::Operand> wide = {};
+  std::optional<simd::BytePanels> narrow = {};
+
+  void add_up(const at::Tensor& tokens, const at::Tensor& out) const {
+    narrow ? narrow->multiply(tokens, out) : onednn::multiply(tokens, *wide, out);
+  }
 };
 
 namespace detail {
@@ -192,25 +221,21 @@ void finish_rows(const at::Tensor& sums, const at::Tensor& token_steps, const Op
 
 }  // namespace detail
 
-VTX_INLINE int weight_levels() {
-  // Without VNNI, x86 saturates at 32,767, which 2·255·63 stays below.
-  static const bool saturates = [] {
-    const at::Tensor largest = at::full({block_channels, block_channels}, 127, at::kChar);
-    const at::Tensor sums = detail::sums_of_constant(255, *onednn::pack(largest, at::kChar), largest.sizes());
-    return sums[0][0].item<int>() != 255 * 127 * block_channels;
-  }();
-  return saturates ? 63 : 127;
-}
+VTX_INLINE Sums fastest_sums() { return onednn::supports(at::kChar) ? Sums::wide : Sums::narrow; }
 
-VTX_INLINE std::shared_ptr<const Operand> pack(const at::Tensor& weight) {
+VTX_INLINE std::shared_ptr<const Operand> pack(const at::Tensor& weight, Sums sums) {
   const at::Tensor codes = at::empty({weight.size(0), detail::padded(weight.size(1))}, at::kChar);
   const at::Tensor steps = at::empty({weight.size(0)}, at::kFloat);
-  detail::round_rows(weight.contiguous(), weight_levels(), 0, codes, steps);
-  const auto packed = onednn::pack(codes.t(), at::kChar);
+  detail::round_rows(weight.contiguous(), detail::weight_limits(sums), 0, codes, steps);
   // Each of the two rotations lengthens its rows by √block_channels.
-  return std::make_shared<const Operand>(
-      weight.size(1), packed, steps / block_channels,
-      detail::sums_of_constant(detail::token_zero, *packed, codes.sizes()));
+  Operand packed{weight.size(1), sums, steps / block_channels, at::zeros({1, weight.size(0)}, at::kInt)};
+  if (sums == Sums::narrow) {
+    packed.narrow.emplace(codes);
+  } else {
+    packed.wide = onednn::pack(codes.t(), at::kChar);
+    packed.add_up(at::full({1, codes.size(1)}, byte_zero, at::kByte), packed.offsets);
+  }
+  return std::make_shared<const Operand>(std::move(packed));
 }
 
 VTX_INLINE void multiply(const at::Tensor& x, const Operand& weight, const at::Tensor& out,
@@ -219,15 +244,16 @@ VTX_INLINE void multiply(const at::Tensor& x, const Operand& weight, const at::T
   TORCH_CHECK(x.size(1) == weight.width && out.sizes() == at::IntArrayRef({rows, columns}),
               "cannot multiply ", x.sizes(), " by [", weight.width, ", ", columns, "] into ", out.sizes());
   // A piece's codes and sums stay in the cache. oneDNN generates code for each height, so few are used.
-  constexpr std::int64_t piece_rows = 192, height_step = 6;
+  constexpr std::int64_t piece_rows = 192, height_step = simd::panel_rows;
   const std::int64_t most = std::min(piece_rows, simd::round_up(rows, height_step));
   const at::Tensor codes = at::empty({most, detail::padded(weight.width)}, at::kByte),
                    steps = at::empty({most}, at::kFloat), sums = at::empty({most, columns}, at::kInt);
   const at::Tensor tokens = x.stride(1) == 1 ? x : x.contiguous();
   for (std::int64_t top = 0; top < rows; top += piece_rows) {
     const std::int64_t count = std::min(piece_rows, rows - top), height = simd::round_up(count, height_step);
-    detail::round_rows(tokens.narrow(0, top, count), detail::token_levels, detail::token_zero, codes, steps);
-    onednn::multiply(codes.narrow(0, 0, height), *weight.codes, sums.narrow(0, 0, height));
+    detail::round_rows(tokens.narrow(0, top, count), detail::token_limits(weight.sums), byte_zero, codes,
+                       steps);
+    weight.add_up(codes.narrow(0, 0, height), sums.narrow(0, 0, height));
     simd::with_element_type(out.scalar_type(), [&]<class T> {
       detail::with_activation(epilogue.activation, [&](const auto& activate) {
         detail::finish_rows<T>(sums, steps, weight, epilogue, activate, out.narrow(0, top, count));
@@ -238,24 +264,29 @@ VTX_INLINE void multiply(const at::Tensor& x, const Operand& weight, const at::T
 
 #else
 
-VTX_INLINE int weight_levels() { return 127; }
+VTX_INLINE Sums fastest_sums() { return Sums::wide; }
 
 #endif
 
-VTX_INLINE at::Tensor plain::product(const at::Tensor& x, const at::Tensor& weight) {
+VTX_INLINE at::Tensor plain::product(const at::Tensor& x, const at::Tensor& weight, Sums sums) {
   at::Tensor rotation = at::ones({1, 1});
   while (rotation.size(0) < block_channels)
     rotation = at::kron(at::tensor({1.0F, 1.0F, 1.0F, -1.0F}).view({2, 2}), rotation);
   rotation = (at::tensor(at::ArrayRef<float>(detail::signs)).unsqueeze(1) * rotation).to(x.device());
-  const auto rounded = [&](const at::Tensor& rows, int levels) {
+  const auto rounded = [&](const at::Tensor& rows, detail::Limits limits) {
     const at::Tensor rotated = at::pad(rows.to(at::kFloat), {0, detail::padded(rows.size(1)) - rows.size(1)})
                                    .unflatten(1, {-1, block_channels})
                                    .matmul(rotation)
                                    .flatten(1);
-    const at::Tensor step = rotated.abs().amax(1, /*keepdim=*/true) / levels;
+    at::Tensor step = rotated.abs().amax(1, /*keepdim=*/true) / limits.value;
+    if (limits.length > 0) {
+      const at::Tensor lengths = rotated.unflatten(1, {-1, byte_run_channels / 4, 2, 2}).norm(2, {2, 4});
+      step = at::maximum(step, lengths.amax({1, 2}).unsqueeze(1) / limits.length);
+    }
     return (rotated / step.clamp_min(std::numeric_limits<float>::min())).round() * step;
   };
-  return at::mm(rounded(x, detail::token_levels), rounded(weight, weight_levels()).t()) / block_channels;
+  return at::mm(rounded(x, detail::token_limits(sums)), rounded(weight, detail::weight_limits(sums)).t()) /
+         block_channels;
 }
 
 }  // namespace vtx::kernels::int8

@@ -2,6 +2,7 @@
 
 #ifdef VTX_WITH_KERNELS
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -154,6 +155,11 @@ VTX_INLINE dnnl::matmul::primitive_desc typical_product(std::int64_t k, std::int
 }  // namespace detail
 
 VTX_INLINE bool supports(at::ScalarType dtype) {
+  if (dtype == at::kChar) {
+    // Without a dot product of bytes it saturates, or falls back on code slower than fp32.
+    using enum dnnl::cpu_isa;
+    return !std::ranges::contains(std::array{sse41, avx, avx2, avx512_core}, dnnl::get_effective_cpu_isa());
+  }
   static const bool bf16 = static_cast<bool>(detail::typical_product(64, 64, at::kBFloat16));
   return dtype == at::kFloat || (dtype == at::kBFloat16 && bf16);
 }
