@@ -7,6 +7,7 @@
 #include <torch/utils.h>
 
 #include <vtx/kernels/attention.hpp>
+#include <vtx/kernels/int8.hpp>
 #include <vtx/kernels/product.hpp>
 #include <vtx/kernels/token_merging.hpp>
 
@@ -29,6 +30,16 @@ TEST_CASE("Merging averages the best matched tokens by size, and spares the clas
     CHECK(distance(two.sizes.flatten(), at::tensor({1, 4, 2})) == 0);
   }
   CHECK_THROWS(kernels::merge_tokens(tokens, keys, 3));
+}
+
+TEST_CASE("Two small tokens merge before two large ones that are a little more alike") {
+  // 1 − cos is 0.019 for tokens 1 and 2, and 0.030 for 3 and 4.
+  const at::Tensor keys =
+      at::tensor({1.0F, 1.0F, 1.0F, 0.0F, 5.0F, 1.0F, 0.0F, 1.0F, 1.0F, 4.0F}).view({1, 5, 1, 2});
+  const kernels::SizedTokens tokens{at::zeros({1, 5, 1}),
+                                    at::tensor({1.0F, 4.0F, 4.0F, 1.0F, 1.0F}).view({1, 5})};
+  for (const auto merge : {kernels::merge_tokens, kernels::plain::merge_tokens})
+    CHECK(distance(merge(tokens, keys, 1).sizes.flatten(), at::tensor({1, 4, 4, 2})) == 0);
 }
 
 TEST_CASE("Tuned merging equals the plain one") {
@@ -91,7 +102,8 @@ TEST_CASE("An outlier channel leaves int8 its precision in the others") {
   weight.select(1, 187).zero_();
   const at::Tensor exact = at::linear(x, weight), step = x.abs().amax(1, true) / 127;
   CHECK(relative_error(at::linear((x / step).round() * step, weight), exact) > 0.12);
-  CHECK(relative_error(int8_linear(x, weight), exact) < 0.035);
+  const bool narrow = kernels::int8::fastest_sums() == kernels::int8::Sums::narrow;
+  CHECK(relative_error(int8_linear(x, weight), exact) < (narrow ? 0.055 : 0.035));
 }
 
 TEST_CASE("int8 sums do not saturate when every value is at the limit") {
@@ -99,6 +111,19 @@ TEST_CASE("int8 sums do not saturate when every value is at the limit") {
   const at::Tensor x = at::eye(64).repeat({1, 8});
   CHECK(distance(int8_linear(x, x), 8 * at::eye(64)) < 1e-4);
 }
+
+#ifdef VTX_WITH_KERNELS
+TEST_CASE("Sums in 16 bits do not overflow, even for a row times itself") {
+  using kernels::int8::Sums;
+  at::manual_seed(6);
+  // Lone channels rotate to the longest runs that there are.
+  const at::Tensor x = at::cat({at::eye(64).repeat({1, 3}), at::randn({35, 192}) / 8}),
+                   out = at::empty({99, 99});
+  kernels::int8::multiply(x, *kernels::int8::pack(x, Sums::narrow), out);
+  CHECK(distance(out, kernels::int8::plain::product(x, x, Sums::narrow)) < 0.01);
+  CHECK(distance(out, at::linear(x, x)) < 0.15);
+}
+#endif
 
 TEST_CASE("A row's int8 result is the same in any batch, and zero and NaN stay what they are") {
   at::manual_seed(4);

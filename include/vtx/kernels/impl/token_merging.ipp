@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -41,9 +40,10 @@ std::vector<float> key_directions(const at::Tensor& keys) {
 }
 
 // The token that each one goes into, which for all but `removed` is itself.
-VTX_INLINE std::vector<std::int64_t> match_tokens(std::span<const float> directions, std::int64_t length,
-                                                  std::int64_t removed) {
-  const std::int64_t size = std::ssize(directions) / length, evens = (length - 1) / 2, odds = length / 2;
+VTX_INLINE std::vector<std::int64_t> match_tokens(std::span<const float> directions,
+                                                  std::span<const float> sizes, std::int64_t removed) {
+  const std::int64_t length = std::ssize(sizes), size = std::ssize(directions) / length,
+                     evens = (length - 1) / 2, odds = length / 2;
   std::vector<float> cosines(evens * odds);
   const auto odd_channel = [&](std::int64_t channel) {
     return SourceRow<float>{.values = &directions[size + channel], .stride = 2 * size};
@@ -51,18 +51,23 @@ VTX_INLINE std::vector<std::int64_t> match_tokens(std::span<const float> directi
   Panels<float>(size, odds, odd_channel)
       .multiply({&directions[2 * size], 2 * size}, evens, {cosines.data(), odds});
 
+  // Unlike in the paper, a pair's distance is weighted by its sizes as in Ward's clustering, so that large
+  // tokens do not go on swallowing others.
   struct Match {
-    float cosine;
+    float cost;
     std::int64_t even, odd;
   };
   std::vector<Match> matches;
   matches.reserve(evens);
   for (std::int64_t row = 0; row < evens; ++row) {
     const auto own = std::span(cosines).subspan(row * odds, odds);
-    const auto best = std::ranges::max_element(own);
+    const float even_size = sizes[2 * row + 2];
+    for (std::int64_t i = 0; i < odds; ++i)
+      own[i] = (1 - own[i]) * even_size * sizes[2 * i + 1] / (even_size + sizes[2 * i + 1]);
+    const auto best = std::ranges::min_element(own);
     matches.push_back({*best, 2 * row + 2, 2 * (best - own.begin()) + 1});
   }
-  std::ranges::stable_sort(matches, std::greater(), &Match::cosine);
+  std::ranges::stable_sort(matches, {}, &Match::cost);
   std::vector<std::int64_t> targets(length);
   std::iota(targets.begin(), targets.end(), 0);
   for (const Match& match : std::span(matches).first(removed)) targets[match.even] = match.odd;
@@ -114,9 +119,11 @@ VTX_INLINE SizedTokens plain::merge_tokens(const SizedTokens& tokens, const at::
   const std::int64_t length = keys.size(1);
   at::Tensor directions = keys.to(at::kFloat).sum(2);
   directions = directions / directions.norm(2, {2}, /*keepdim=*/true).clamp_min(1e-12);
-  const auto [cosines, partners] =
-      directions.slice(1, 2, length, 2).matmul(directions.slice(1, 1, length, 2).mT()).max(2);
-  const at::Tensor best = cosines.argsort(/*stable=*/true, 1, /*descending=*/true).slice(1, 0, removed);
+  const at::Tensor cosines = directions.slice(1, 2, length, 2).matmul(directions.slice(1, 1, length, 2).mT());
+  const at::Tensor even_sizes = tokens.sizes.slice(1, 2, length, 2).unsqueeze(2),
+                   odd_sizes = tokens.sizes.slice(1, 1, length, 2).unsqueeze(1);
+  const auto [costs, partners] = ((1 - cosines) * even_sizes * odd_sizes / (even_sizes + odd_sizes)).min(2);
+  const at::Tensor best = costs.argsort(/*stable=*/true, 1, /*descending=*/false).slice(1, 0, removed);
   const at::Tensor sources = 2 * best + 2, targets = 2 * partners.gather(1, best) + 1;
   const at::Tensor kept = at::ones_like(tokens.sizes, at::kBool).scatter(1, sources, false);
   const auto summed = [&](const at::Tensor& x) {
@@ -147,7 +154,8 @@ VTX_INLINE SizedTokens merge_tokens(const SizedTokens& tokens, const at::Tensor&
     simd::with_element_type(keys.scalar_type(), [&]<class T> {
       at::parallel_for(0, count, 1, [&](std::int64_t first, std::int64_t last) {
         for (std::int64_t sequence = first; sequence < last; ++sequence) {
-          const auto targets = simd::match_tokens(simd::key_directions<T>(keys[sequence]), length, removed);
+          const std::span sizes(simd::data<float>(tokens.sizes) + sequence * length, length);
+          const auto targets = simd::match_tokens(simd::key_directions<T>(keys[sequence]), sizes, removed);
           simd::merge_sequence(tokens, sequence, targets, merged);
         }
       });
