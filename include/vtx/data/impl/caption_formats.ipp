@@ -119,12 +119,16 @@ VTX_INLINE void remove_spreadsheet_quotes(RawCaption& entry) {
 VTX_INLINE RawCaptions captions_in_lines(std::string_view text) {
   // Ids may hold spaces in a file that separates by tabs, and captions may hold a tab in one that does not.
   std::ptrdiff_t tab_majority = 0;
+  std::size_t lines_with_gaps = 0;
   for (std::string_view rest = text; !rest.empty();) {
     const std::string_view line = trim_blanks(take_line(rest));
-    const std::size_t gap = line.find_first_of(" \t");
-    if (gap != std::string_view::npos) tab_majority += line.contains('\t') ? 1 : -1;
+    const bool has_tab = line.contains('\t');
+    if (!has_tab && !line.contains(' ')) continue;
+    tab_majority += has_tab ? 1 : -1;
+    ++lines_with_gaps;
   }
   RawCaptions found;
+  found.entries.reserve(lines_with_gaps);
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view whole = take_line(text), line = trim_blanks(whole);
     const bool by_tab = tab_majority >= 0 && whole.contains('\t') && !line.empty();
