@@ -30,6 +30,19 @@ TEST_CASE("A captioner of format version 1 writes the caption that it wrote when
   CHECK(model->caption(model->read(clips, TensorCache::none(), problems)).at(0) ==
         "animasi tiga bentuk berwarna di di latar belakang");
 }
+
+TEST_CASE("A retrieving captioner of format version 1 writes what it wrote in each language") {
+  const auto model = load_captioner(test::fixture("formats/retrieving-captioner-1"), {});
+  const std::vector<Clip> clips{{test::fixture("video/open_gop.mp4")}};
+  const auto caption = [&] {
+    Problems problems;
+    return model->caption(model->read(clips, TensorCache::none(), problems)).at(0);
+  };
+  CHECK(model->consensus().has_value());
+  CHECK(caption() == "pada latar hitam");
+  model->choose_language("en");
+  CHECK(caption() == "over a black background");
+}
 #endif
 
 TEST_CASE("A model from a later release, or with tensors missing, is refused") {

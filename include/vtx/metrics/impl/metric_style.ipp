@@ -27,6 +27,7 @@ VTX_INLINE std::optional<MetricStyle> standard_metric_style(std::string_view key
     return MetricStyle{std::format("{} {}", direction, figure), 1};
   }
   if (key == "distinct_share") return MetricStyle{"Distinct", 100};
+  if (key == "copied_share") return MetricStyle{"Copied", 100};
   if (const auto name = caption_metric_name(key); name != key) return MetricStyle{std::string(name), 100};
   return std::nullopt;
 }

@@ -31,12 +31,14 @@ VTX_INLINE RetrievingGruCaptioner::RetrievingGruCaptioner(RetrievingGruParts par
 }
 
 VTX_INLINE ClipStreams RetrievingGruCaptioner::network_inputs(const at::Tensor& weights) const {
-  constexpr double absent_share = 1e-20;
+  constexpr double absent_share = 1e-20;  // of another language's words
+  constexpr double topic_gain =
+      3;  // √p − √p₀ is shorter than 1, and v should be about as long as a word vector
   const CaptionMemory& memory = memories_.at(language);
   const at::Tensor shares = memory.word_shares(weights),
                    usual = memory.usual_shares().clamp_min(absent_share);
   const at::Tensor topic =
-      kernels::row_product(shares.sqrt() - usual.sqrt(), parts_.word_vectors, at::kFloat) * 3;
+      kernels::row_product(shares.sqrt() - usual.sqrt(), parts_.word_vectors, at::kFloat) * topic_gain;
   const at::Tensor code = at::zeros({weights.size(0), std::ssize(memories_), detail::language_code_width});
   code.select(1, std::distance(memories_.begin(), memories_.find(language))).fill_(1);
   const at::Tensor bias = usual.log() + parts_.retrieval_weight * (shares / usual + parts_.smoothing).log();
@@ -102,12 +104,15 @@ VTX_INLINE std::shared_ptr<RetrievingGruCaptioner> RetrievingGruCaptioner::load(
                                                                                 const Path& folder,
                                                                                 Runtime runtime) {
   const SavedWordNetwork saved(description, folder);
+  const auto weight = member<double>(description, "retrieval_weight"),
+             smoothing = member<double>(description, "smoothing");
+  if (weight < 0 || smoothing <= 0)
+    throw Error("its retrieval_weight must be at least 0 and its smoothing above 0, not {} and {}", weight,
+                smoothing);
   auto captioner = std::make_shared<RetrievingGruCaptioner>(
       RetrievingGruParts{FusedVisual(member<Json>(description, "visual"), folder, runtime), saved.vocabulary,
                          saved.word_vectors, member<std::vector<std::string>>(description, "fitted_ids"),
-                         saved.hidden_width, saved.factor_width,
-                         member<double>(description, "retrieval_weight"),
-                         member<double>(description, "smoothing")},
+                         saved.hidden_width, saved.factor_width, weight, smoothing},
       std::move(captions), dtype_of(runtime.precision), Random{0});
   saved.restore_to(captioner->all_);
   return captioner;
