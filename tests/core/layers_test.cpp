@@ -1,6 +1,8 @@
 #include <array>
+#include <map>
 #include <regex>
 #include <set>
+#include <vector>
 
 #include <catch2/catch_test_macros.hpp>
 
@@ -43,6 +45,40 @@ std::string layer_violation(const std::string& layer, const Path& header) {
   return "";
 }
 
+/// From each file, such as "vtx/io/files.hpp", to what it includes.
+using Includes = std::map<std::string, std::vector<std::string>>;
+
+Includes library_includes() {
+  const Path root = Path(VTX_SOURCE_DIR) / "include";
+  const std::regex directive(R"(#\s*include\s*[<"]([^>"]+))");
+  Includes includes;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {
+    if (!entry.is_regular_file()) continue;
+    auto& own = includes[entry.path().lexically_relative(root)];
+    const std::string text = read_text(entry.path());
+    for (std::string_view rest = text; !rest.empty();) {
+      const std::string line(trim_blanks(take_line(rest)));
+      std::smatch match;
+      if (line.starts_with('#') && std::regex_search(line, match, directive)) own.push_back(match.str(1));
+    }
+  }
+  return includes;
+}
+
+/// Whether `header` is needed again before it has declared anything. Its own .ipp comes last, so that may.
+bool needs_itself(const std::string& header, const Includes& includes) {
+  std::vector<std::string> waiting = includes.at(header);
+  std::erase_if(waiting, [](const std::string& file) { return file.ends_with(".ipp"); });
+  std::set<std::string> seen;
+  while (!waiting.empty()) {
+    const auto next = includes.find(waiting.back());
+    waiting.pop_back();
+    if (next != includes.end() && seen.insert(next->first).second)
+      waiting.insert(waiting.end(), next->second.begin(), next->second.end());
+  }
+  return seen.contains(header);
+}
+
 }  // namespace
 
 TEST_CASE("The layer rules catch each kind of wrong include") {
@@ -57,25 +93,28 @@ TEST_CASE("The layer rules catch each kind of wrong include") {
 }
 
 TEST_CASE("Every header keeps to the layer rules") {
-  const Path root = Path(VTX_SOURCE_DIR) / "include" / "vtx";
-  const std::regex directive(R"(#\s*include\s*[<"]([^>"]+))");
-  int includes = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {
-    const Path file = entry.path().lexically_relative(root);
-    if (!entry.is_regular_file() || !file.has_parent_path())
-      continue;  // umbrella headers may include anything
-    const std::string layer = *file.begin(), text = read_text(entry.path());
+  const Includes includes = library_includes();
+  REQUIRE(!includes.at("vtx/io/files.hpp").empty());
+  for (const auto& [file, headers] : includes) {
+    const Path below = Path(file).lexically_relative("vtx");
+    if (!below.has_parent_path()) continue;  // umbrella headers may include anything
+    const std::string layer = *below.begin();
     CAPTURE(file);
     CHECK(layer_row(layer) < layer_rows.size());
-    for (std::string_view rest = text; !rest.empty();) {
-      const std::string line(trim_blanks(take_line(rest)));
-      std::smatch match;
-      if (!line.starts_with('#') || !std::regex_search(line, match, directive)) continue;
-      ++includes;
-      if (const auto violation = layer_violation(layer, match.str(1)); !violation.empty()) {
-        FAIL_CHECK(line << " is " << violation);
-      }
+    for (const std::string& header : headers) {
+      if (const auto violation = layer_violation(layer, header); !violation.empty())
+        FAIL_CHECK(header << " is " << violation);
     }
   }
-  CHECK(includes > 0);
+}
+
+// Such a cycle is harmless in this repository's build, where headers leave their .ipp files out.
+TEST_CASE("No header is included again through the .ipp of one that it includes") {
+  const Includes cycle{{"a.hpp", {"b.hpp"}}, {"b.hpp", {"b.ipp"}}, {"b.ipp", {"a.hpp", "b.hpp"}}};
+  CHECK(needs_itself("a.hpp", cycle));
+  CHECK(!needs_itself("b.hpp", cycle));
+  const Includes includes = library_includes();
+  for (const auto& [file, headers] : includes) {
+    if (file.ends_with(".hpp") && needs_itself(file, includes)) FAIL_CHECK(file << " needs itself");
+  }
 }

@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include <vtx/experiment/run_table.hpp>
+#include <vtx/core/command_line.hpp>
+#include <vtx/experiment/row.hpp>
+#include <vtx/experiment/table_options.hpp>
 
 namespace vtx::detail {
 
