@@ -74,7 +74,7 @@ VTX_INLINE double RetrievalTask::backward(std::int64_t batch, Random random) {
     frames = frames.select(owners);
     clips.clear();
     for (const Pair& pair : batches_[batch]) clips.push_back(pair.clip);
-    std::iota(owners.begin(), owners.end(), 0);
+    std::ranges::iota(owners, 0);
   }
   const auto clip_keys = detail::sample_keys(random.fork("clips"), clips);
   const at::Tensor logits =
