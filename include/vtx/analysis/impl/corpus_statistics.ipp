@@ -15,10 +15,10 @@ namespace vtx {
 VTX_INLINE CorpusStatistics corpus_statistics(std::span<const Caption> captions, WordSplitter splitter) {
   if (captions.empty()) throw Error("there are no captions to count");
   boost::unordered_flat_set<std::string_view> clips, texts;
-  for (const Caption& caption : captions) {
-    clips.insert(caption.id);
-    texts.insert(caption.text);
-  }
+  texts.reserve(captions.size());
+  parallel_for(2, [&](std::size_t task) {
+    for (const Caption& caption : captions) task == 0 ? clips.insert(caption.id) : texts.insert(caption.text);
+  });
 
   std::vector<boost::unordered_flat_map<std::string, std::size_t>> counts(thread_count());
   std::vector<std::size_t> lengths(captions.size());

@@ -268,7 +268,9 @@ VTX_INLINE RawCaptions parse_caption_file(const Path& path) {
   if (const auto table = parse_csv(text, path, {id_column_names(), text_column_names()})) {
     return captions_in_table(*table, path);
   }
-  RawCaptions found = captions_in_lines(boost::replace_all_copy(text, "\u00A0", " "));
+  RawCaptions found = text.contains("\u00A0")
+                          ? captions_in_lines(boost::replace_all_copy(text, "\u00A0", " "))
+                          : captions_in_lines(text);
   const auto has_more_cells = [](const RawCaption& entry) {
     return entry.id.find_first_of(",;") != std::string::npos || entry.text.contains('\t');
   };

@@ -27,7 +27,7 @@ VTX_INLINE std::string on_one_line(std::string_view text) {
     if (!line.empty() && !joined.empty()) joined += ' ';
     joined += line;
   }
-  boost::replace_all(joined, "\u00A0", " ");
+  if (joined.contains("\u00A0")) boost::replace_all(joined, "\u00A0", " ");
   return joined;
 }
 

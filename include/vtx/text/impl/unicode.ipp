@@ -99,6 +99,7 @@ VTX_INLINE void append(std::string& text, char32_t code_point) {
 }
 
 VTX_INLINE std::u32string decode(std::string_view text) {
+  if (is_ascii(text)) return {text.begin(), text.end()};
   std::u32string code_points;
   code_points.reserve(text.size());
   for (std::size_t position = 0; position < text.size();) code_points += next(text, position);
@@ -122,12 +123,19 @@ VTX_INLINE bool is_whitespace(char32_t code_point) {
 }
 
 VTX_INLINE std::string lowercase(std::string_view text) {
-  std::string lower;
-  lower.reserve(text.size());
+  const auto ascii_lower = [](auto letter) {
+    return static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+  };
+  std::string lower(text);
+  if (is_ascii(text)) {
+    std::ranges::transform(text, lower.begin(), ascii_lower);
+    return lower;
+  }
+  lower.clear();
   for (std::size_t position = 0; position < text.size();) {
     const char32_t letter = next(text, position);
     if (letter < 0x80) {
-      lower += static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+      lower += ascii_lower(letter);
     } else {
       append(lower, detail::table_lowercase(letter));
       if (letter == U'İ') append(lower, U'\u0307');  // the one letter that becomes two
