@@ -1,6 +1,5 @@
 """Whole processes on a small and a large input, with both sides' start-up."""
 
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -47,19 +46,10 @@ def cases(programs: Path, inputs: Inputs) -> dict[str, Case]:
             lambda: [vtx, "check", data(), "--language", "en"], lambda: [PEERS / "check.py", data()]
         )
 
-    def training(row: str, data: Path, visual: str | Path, epochs: int, out: Path) -> Command:
-        options = ["--rows", row, "--language", "en", "--epochs", str(epochs), "--text", str(TINY_TEXT)]
-        return [
-            *own_cache,
-            programs / "quickstart",
-            "--data",
-            data,
-            "--visual",
-            visual,
-            "--out",
-            out,
-            *options,
-        ]
+    def training(row: str, visual: str | Path, epochs: int, out: Path, *data: str | Path) -> Command:
+        towers: Command = ["--visual", visual, "--text", TINY_TEXT]
+        options: Command = ["--rows", row, "--language", "en", "--epochs", str(epochs), "--out", out]
+        return [*own_cache, programs / "quickstart", *towers, *options, *data]
 
     def new_folder() -> Path:
         return Path(tempfile.mkdtemp(dir=inputs.scratch))
@@ -67,42 +57,40 @@ def cases(programs: Path, inputs: Inputs) -> dict[str, Case]:
     # The towers have their own cases. Here they are tiny, and their features cached by a first run.
     @cache
     def retriever(data: Path) -> Path:
-        output_of(*training("X-CLIP", data, TINY_TOWERS / "vit", 1, out := new_folder()))
+        output_of(*training("X-CLIP", TINY_TOWERS / "vit", 1, out := new_folder(), "--data", data))
         return out / "x-clip/model"
+
+    @cache
+    def evaluation(data: Path) -> Command:
+        command: Command = [*own_cache, vtx, "evaluate", "--model", retriever(data), "--data", data]
+        output_of(*command)  # the model's own copy of its towers has other cache keys
+        return command
 
     def retrieval(data: Callable[[], Path]) -> Case:
         def ours() -> Command:
             retriever(data())
-            return training("X-CLIP", data(), TINY_TOWERS / "vit", 2, new_folder())
+            return training("X-CLIP", TINY_TOWERS / "vit", 2, new_folder(), "--data", data())
 
         return processes(ours, lambda: [PEERS / "retrieval.py", data(), TINY_TEXT, "2"])
 
     def evaluate(data: Callable[[], Path]) -> Case:
         return processes(
-            lambda: [*own_cache, vtx, "evaluate", "--model", retriever(data()), "--data", data()],
+            lambda: evaluation(data()),
             lambda: [PEERS / "retrieval.py", data(), TINY_TEXT, "0"],
         )
 
     dinov2 = "facebook/dinov2-small"
 
+    # On the quickstart's own clips: the generated ones are all alike, which training refuses.
     @cache
     def captioner() -> Path:
-        output_of(*training("VNS-GRU", generated_dataset(20), dinov2, 30, out := new_folder()))
+        output_of(*training("VNS-GRU", dinov2, 30, out := new_folder(), "--limit", "20"))
         return out / "vns-gru/model"
 
     def caption(videos: Callable[[], Path]) -> Case:
         def ours() -> Command:
-            model = captioner()
-            shutil.rmtree(inputs.scratch / "empty", ignore_errors=True)
-            return [
-                "env",
-                f"VTX_CACHE={inputs.scratch / 'empty'}",
-                vtx,
-                "caption",
-                videos(),
-                "--model",
-                model,
-            ]
+            empty_cache = ["env", f"VTX_CACHE={new_folder()}"]
+            return [*empty_cache, vtx, "caption", videos(), "--model", captioner()]
 
         return processes(
             ours, lambda: [PEERS / "caption.py", openvino_model("visual", dinov2, "bf16"), videos()]

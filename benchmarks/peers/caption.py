@@ -24,7 +24,8 @@ def main() -> None:
     streams = min(STREAMS, len(paths))
     tower, model = OpenVinoModel(Path(sys.argv[1]), streams), VnsGru(torch.randn(WORDS, 300))
     with ThreadPoolExecutor(streams) as pool:
-        features = np.stack(list(pool.map(lambda path: tower(read_frames(path, 224)).mean(0), paths)))
+        side = tower.frame_side()
+        features = np.stack(list(pool.map(lambda path: tower(read_frames(path, side)).mean(0), paths)))
     video = functional.pad(torch.from_numpy(features), (0, VISUAL - features.shape[1]))
     gates = [gate(video[:, :SEMANTIC].sigmoid(), video) for gate in model.gates]
     x, states, words = model.first(video), [torch.zeros(len(paths), HIDDEN)] * 2, []

@@ -14,7 +14,7 @@ import decord
 
 
 def check_video(path: Path) -> None:
-    video = decord.VideoReader(str(path), width=8, height=8, num_threads=1)
+    video = decord.VideoReader(str(path), width=32, height=32, num_threads=1)
     video.get_batch([*range(0, len(video) - 1, max(1, int(video.get_avg_fps()))), len(video) - 1])
 
 

@@ -42,7 +42,7 @@ def make_encoder(engine: str, tower: str, streams: int) -> tuple[Encoder, int]:
     """With the side of the frames that it reads."""
     if engine == "openvino":
         compiled = OpenVinoModel(Path(tower), streams)
-        return compiled, compiled.compiled.input().partial_shape[2].get_length()
+        return compiled, compiled.frame_side()
     import torch
     from convert import VisualTower
 

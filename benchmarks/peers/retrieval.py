@@ -1,8 +1,9 @@
 """The quickstart's X-CLIP head on frozen towers, in tuned PyTorch: retrieval.py DIR TOWER EPOCHS
 
 With 0 epochs it only scores the test split. Features count as cached: they are drawn at random, for 12 frames
-a clip and the tokens that the tokeniser of the text tower TOWER gives. Products are bf16. Scoring sorts the
-texts by length and takes a few at a time, so that no grid is padded or leaves the cache.
+a clip and the tokens that the tokeniser of the text tower TOWER gives. Products are bf16 where the processor
+has it. Scoring sorts the texts by length and takes a few at a time, so that no grid is padded or leaves the
+cache.
 """
 
 import json
@@ -12,6 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import torch
+from precision import DTYPE, HAS_BF16
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
@@ -26,7 +28,7 @@ class Split:
         self.counts = torch.tensor([len(captions[clip]) for clip in clips])
         self.owners = torch.repeat_interleave(self.counts)
         self.lengths = torch.tensor([min(len(own), MAX_WORDS) for own in tokenizer.encode_batch_fast(texts)])
-        self.tokens = torch.empty(len(texts), MAX_WORDS, FEATURES, dtype=torch.bfloat16).uniform_(-1, 1)
+        self.tokens = torch.empty(len(texts), MAX_WORDS, FEATURES, dtype=DTYPE).uniform_(-1, 1)
         self.frames = torch.randn(FRAMES, len(clips), FEATURES)
 
 
@@ -71,7 +73,7 @@ def train_epoch(head: Head, adam: torch.optim.AdamW, split: Split) -> None:
 @torch.no_grad()
 def recall_at_1(head: Head, split: Split) -> float:
     head.eval()
-    frames, order = head.embed(head.frame, split.frames).bfloat16(), split.lengths.argsort()
+    frames, order = head.embed(head.frame, split.frames).to(DTYPE), split.lengths.argsort()
     tiles = ((head.embed(head.token, split.tokens[own]), split.lengths[own]) for own in order.split(TILE))
     scores = torch.cat([head.similarity(words, lengths, frames) for words, lengths in tiles])
     return 100 * float((scores.argmax(1) == split.owners[order]).float().mean())
@@ -89,7 +91,7 @@ def main() -> None:
         return Split((folder / f"{name}_list.txt").read_text().split(), captions, tokenizer)
 
     head = Head()
-    with torch.autocast("cpu", torch.bfloat16, cache_enabled=False):
+    with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BF16, cache_enabled=False):
         if epochs > 0:
             train, validation = read("train"), read("val")
             adam = torch.optim.AdamW(head.parameters(), 1e-3, fused=True)

@@ -7,13 +7,15 @@ echo '{"size": 96}' >"$scratch/vit/preprocessor_config.json" # enough patches to
   --out "$scratch/run" --json >"$scratch/run.json"
 data=$VTX_CACHE/datasets/quickstart
 
-# The model remembers --fast, so it finds its features in the cache and gets the same ranks.
-entries() { find "$VTX_CACHE/features" -type f | wc -l; }
-before=$(entries)
-"$bin/vtx" evaluate --model "$scratch/run/x-clip/model" --data "$data" --limit 30 --json >"$scratch/evaluate.json"
+# The model remembers --fast: it gets the same ranks, and asking for --fast again encodes nothing new.
+evaluate() { "$bin/vtx" evaluate --model "$scratch/run/x-clip/model" --data "$data" --limit 30 --json "$@"; }
 mean_rank() { grep -m1 -o '"t2v_mean_rank": [0-9.]*' "$1"; }
+entries() { find "$VTX_CACHE/features" -type f | wc -l; }
+evaluate >"$scratch/evaluate.json"
 trained=$(mean_rank "$scratch/run.json")
 [ "$trained" = "$(mean_rank "$scratch/evaluate.json")" ]
+before=$(entries)
+evaluate --fast >&2
 [ "$(entries)" = "$before" ]
 
 mkdir "$scratch/one" "$scratch/many"
