@@ -69,7 +69,7 @@ VTX_INLINE std::vector<std::int64_t> match_tokens(std::span<const float> directi
   }
   std::ranges::stable_sort(matches, {}, &Match::cost);
   std::vector<std::int64_t> targets(length);
-  std::iota(targets.begin(), targets.end(), 0);
+  std::ranges::iota(targets, 0);
   for (const Match& match : std::span(matches).first(removed)) targets[match.even] = match.odd;
   return targets;
 }
