@@ -7,18 +7,13 @@
 
 using namespace vtx;
 
-template <bool StartsAligned>
-struct LinearHead {
-  using Model = DualEncoder<Towers<ViTB16, MultilingualClipText>, MeanPool>;
-  using Loss = Contrastive<Cosine>;
-  using Frames = OnePerSecond<12>;
-  using Metrics = StandardRetrievalMetrics;
-  static constexpr RetrievalOptions options{.epochs = 5,
-                                            .learning_rate = StartsAligned ? 1e-5 : 1e-3,
-                                            .dropout = 0.5,
-                                            .projection_width = 256,
-                                            .start_aligned = StartsAligned,
-                                            .max_words = FusedText::max_tokens};
+struct AlignedStart : LinearHeadRecipe {
+  static constexpr RetrievalOptions options = [] {
+    RetrievalOptions changed = LinearHeadRecipe::options;
+    changed.start_aligned = true;
+    changed.learning_rate = 1e-5;
+    return changed;
+  }();
 };
 
 template <class Visual, class Text, AlignedOptions Options>
@@ -41,8 +36,8 @@ int main(int argc, char** argv) {
        .examples = 3,
        .seeds = 3,
        .columns = {"t2v_r1", "t2v_r5", "t2v_r10", "t2v_median_rank", "v2t_r1", "en_t2v_r1"}},
-      row<LinearHead<false>>("Contrastive head").altered(first_towers),
-      row<LinearHead<true>>("+ aligned start").altered(first_towers),
+      row<LinearHeadRecipe>("Contrastive head").altered(first_towers),
+      row<AlignedStart>("+ aligned start").altered(first_towers),
       row<Single<{.beta = 0, .concepts = 0, .words = 0, .bilingual = false, .distil = false}>>("Closed form"),
       row<Single<{.concepts = 0, .words = 0, .bilingual = false, .distil = false}>>("+ QB-Norm"),
       row<Several<{.concepts = 0, .words = 0, .bilingual = false, .distil = false}>>("+ fused towers"),

@@ -6,6 +6,7 @@
 #include <vtx/encoders/frame_transformer.hpp>
 #include <vtx/encoders/mean_pool.hpp>
 #include <vtx/experiment/aligned_row.hpp>
+#include <vtx/experiment/linear_head_recipe.hpp>
 #include <vtx/experiment/msvd_id_recipe.hpp>
 #include <vtx/experiment/noisy_captions.hpp>
 #include <vtx/experiment/retrieval_row.hpp>
