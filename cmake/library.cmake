@@ -2,7 +2,7 @@
 # to add the search page and its server.
 
 set(VTX_HOST_LAYERS core io media text data samplers metrics analysis report)
-set(VTX_TORCH_LAYERS kernels nn encoders losses decoding models train search experiment)
+set(VTX_TORCH_LAYERS kernels nn cluster encoders losses decoding models train search experiment)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 find_package(Boost 1.89 REQUIRED CONFIG COMPONENTS json program_options)

@@ -31,9 +31,13 @@ target_compile_options(test_support_TORCH INTERFACE "SHELL:-include ${CMAKE_CURR
 
 add_dependencies(tests vtx vtx-models benchmarks experiments)
 file(GLOB scripts CONFIGURE_DEPENDS programs/*.sh)
+if(NOT VTX_WITH_MPI)
+  list(FILTER scripts EXCLUDE REGEX "/ranks[a-z_]*\\.sh$")
+endif()
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   add_test(NAME programs_${name} COMMAND bash ${script} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_tests_properties(programs_${name} PROPERTIES ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
 endforeach()
 
 # Each wrong composition must give one error, with its own message.

@@ -17,7 +17,7 @@ using Folders = std::set<std::string>;
 
 const std::array<Folders, 6> layer_rows{{{"core", "io"},
                                          {"media", "text", "kernels"},
-                                         {"data", "samplers", "metrics", "nn"},
+                                         {"data", "samplers", "metrics", "nn", "cluster"},
                                          {"encoders", "losses", "decoding", "analysis"},
                                          {"models", "train"},
                                          {"search", "report", "experiment"}}};

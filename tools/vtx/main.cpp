@@ -1,4 +1,7 @@
+#include <string_view>
 #include <vector>
+
+#include <vtx/core/launch.hpp>
 
 #include "commands.hpp"
 
@@ -17,5 +20,8 @@ int main(int argc, char** argv) {
       {"search", "Finds moments by a sentence, clip or image", commands::search},
       {"serve", "Serves an index as a web page", commands::serve},
   };
+  // Under a launcher, the first rank alone runs a command that does not divide its work.
+  const std::string_view name = argc > 1 ? argv[1] : "";
+  if (launch().rank > 0 && name != "encode" && name != "evaluate") return 0;
   return run_main(argc, argv, [&](Arguments arguments) { run_command("vtx", all, arguments); });
 }

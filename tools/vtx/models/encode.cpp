@@ -2,6 +2,7 @@
 #include <iostream>
 #include <map>
 
+#include <vtx/cluster/ranks.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/data/video_files.hpp>
 #include <vtx/encoders/encode_clips.hpp>
@@ -11,7 +12,10 @@
 
 #include "../commands.hpp"
 
-void vtx::commands::encode(Arguments arguments) {
+namespace vtx::commands {
+namespace {
+
+void encode_on_rank(Arguments arguments) {
   Path folder, out;
   std::string visual(clip::VisionB32::checkpoint), frames = "one-per-second:12";
   RuntimeOptions runtime;
@@ -30,41 +34,57 @@ void vtx::commands::encode(Arguments arguments) {
   const FrameSource source{parse_frame_sampling(frames), no_cache ? TensorCache::none() : TensorCache()};
   const Runtime chosen = runtime.start();
   Problems problems;
-  std::vector<Clip> clips;
+  std::vector<Clip> clips;  // every n-th, for this rank to encode and write
   std::vector<Path> targets;
   std::map<Path, Path> video_of_target;
-  for (const Path& video : find_videos(folder)) {
-    clips.push_back({video});
-    targets.push_back(out / video.lexically_relative(folder).replace_extension(".npy"));
-    if (const auto [other, is_new] = video_of_target.emplace(targets.back(), video); !is_new) {
+  for (int number = 0; const Path& video : find_videos(folder)) {
+    const Path target = out / video.lexically_relative(folder).replace_extension(".npy");
+    if (number++ % rank_count() == this_rank()) {
+      clips.push_back({video});
+      targets.push_back(target);
+    }
+    if (const auto [other, is_new] = video_of_target.emplace(target, video); !is_new) {
       problems.add(std::format("{} and {} would both become {}; rename one", other->second.string(),
                                video.string(), other->first.string()));
     }
   }
-  if (clips.empty()) throw Error("{} holds no videos", folder.string());
+  if (video_of_target.empty()) throw Error("{} holds no videos", folder.string());
   problems.throw_if_any(folder.string());
   const auto tower = load_visual_tower(Repository(visual), chosen);
   tower->warm_up();
 
+  wait_for_ranks();
   const Stopwatch watch;
-  std::atomic<std::int64_t> clip_count = 0, frame_count = 0;
-  encode_clips(*tower, clips, source, problems, [&](std::size_t index, const at::Tensor& features) {
-    if (!out.empty()) {
-      write_npy(targets[index], std::span(features.const_data_ptr<float>(), features.numel()),
-                features.sizes(), Durability::cached);
-    }
-    ++clip_count;
-    frame_count += features.size(0);
-  });
+  std::atomic<std::int64_t> own_clips = 0, own_frames = 0;
+  Problems unreadable;
+  {
+    const Alone alone;
+    encode_clips(*tower, clips, source, unreadable, [&](std::size_t index, const at::Tensor& features) {
+      if (!out.empty()) {
+        write_npy(targets[index], std::span(features.const_data_ptr<float>(), features.numel()),
+                  features.sizes(), Durability::cached);
+      }
+      ++own_clips;
+      own_frames += features.size(0);
+    });
+  }
+  gather_problems(unreadable, problems);
+  const auto clip_count = static_cast<std::int64_t>(sum_over_ranks(own_clips)),
+             frame_count = static_cast<std::int64_t>(sum_over_ranks(own_frames));
   const double frames_per_s = static_cast<double>(frame_count) / watch.seconds();
   if (json) {
-    std::cout << format_json({{"clips", clip_count.load()},
-                              {"frames", frame_count.load()},
-                              {"frames_per_s", frames_per_s}})
+    std::cout << format_json({{"clips", clip_count}, {"frames", frame_count}, {"frames_per_s", frames_per_s}})
               << '\n';
   } else {
-    std::cout << std::format("{} clips, {} frames, {:.1f} frames/s\n", clip_count.load(), frame_count.load(),
-                             frames_per_s);
+    std::cout << std::format("{} clips, {} frames, {:.1f} frames/s\n", clip_count, frame_count, frames_per_s);
   }
   problems.throw_if_any(folder.string(), "The other videos were encoded.");
 }
+
+}  // namespace
+
+void encode(Arguments arguments) {
+  run_on_ranks([&] { encode_on_rank(arguments); });
+}
+
+}  // namespace vtx::commands

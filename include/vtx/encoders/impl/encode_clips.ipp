@@ -10,6 +10,7 @@
 #include <boost/scope/scope_exit.hpp>
 #include <boost/scope/scope_fail.hpp>
 
+#include <vtx/cluster/collectives.hpp>
 #include <vtx/core/parallel.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/encoders/encode_clips.hpp>
@@ -76,6 +77,28 @@ struct FeatureSource {
   std::string key(const Clip& clip) const { return tower_key + frames.key(clip); }
 };
 
+// A rank takes every n-th clip, which also spreads those that an interrupted run left uncached.
+VTX_INLINE void encode_clips_on_ranks(const VisualTower& tower, std::span<const Clip> clips,
+                                      const FrameSource& source, Problems& problems,
+                                      const FeatureSink& sink) {
+  std::vector<Clip> own;
+  std::vector<std::int64_t> indices;
+  for (std::int64_t index = this_rank(); index < std::ssize(clips); index += rank_count()) {
+    own.push_back(clips[index]);
+    indices.push_back(index);
+  }
+  Problems unreadable;
+  const Ragged features = gather_rows([&] {
+    const Alone alone;
+    return encode_clips(tower, own, source, unreadable);
+  }());
+  gather_problems(unreadable, problems);
+  const at::Tensor places = gather_rows(at::tensor(indices));
+  infer_in_parallel(features.size(), [&](std::int64_t i) {
+    if (features.length(i) > 0) sink(places.const_data_ptr<std::int64_t>()[i], features.slice(i, i + 1).rows);
+  });
+}
+
 }  // namespace detail
 
 VTX_INLINE std::string clip_identity(const Clip& clip) {
@@ -114,6 +137,7 @@ VTX_INLINE std::string FrameSource::key(const Clip& clip) const {
 
 VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> clips, const FrameSource& wanted,
                              Problems& problems, const FeatureSink& sink) {
+  if (rank_count() > 1) return detail::encode_clips_on_ranks(tower, clips, wanted, problems, sink);
   const bool whole = tower.reads_whole_clips();
   const detail::FeatureSource source(tower, wanted);
   // Merged frames take less of the cache.

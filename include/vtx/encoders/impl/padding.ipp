@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include <vtx/cluster/collectives.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/encoders/padding.hpp>
 
@@ -45,21 +46,25 @@ VTX_INLINE Encoded encode_padded_texts(const TextTower& tower, std::span<const s
       cache.keeps() ? std::format("padded text {} {} {}", length, tower.identity(),
                                   fingerprint({{"ids", ids.rows}, {"ends", at::tensor(ids.offsets)}}))
                     : "";
-  if (const auto hit = cache.get(key)) return {hit->at("sentences"), Ragged::of_equal(hit->at("tokens"))};
+  if (const auto hit = cache.get(key); on_all_ranks(hit.has_value()))
+    return {hit->at("sentences"), Ragged::of_equal(hit->at("tokens"))};
 
   const std::int64_t count = ids.size(), batch = std::max(1, 576 / length);
   const at::Tensor tokens = at::empty({count, length, tower.output_width}, dtype_of(tower.runtime.precision));
   Encoded all{at::empty({count, tower.output_width}), Ragged::of_equal(tokens)};
-  Progress progress("Encoding padded text", count, "texts");
-  infer_in_parallel((count + batch - 1) / batch, [&](std::int64_t number) {
-    const std::int64_t first = number * batch, last = std::min(first + batch, count);
+  const Share share = own_share(count, batch);
+  Progress progress("Encoding padded text", share.size(), "texts");
+  infer_in_parallel((share.size() + batch - 1) / batch, [&](std::int64_t number) {
+    const std::int64_t first = share.first + number * batch, last = std::min(first + batch, count);
     const PaddedIds padded(ids.slice(first, last), length);
     const Encoded own = padded.merge(tower.forward(padded.both)), target = all.slice(first, last);
     target.whole.copy_(own.whole);
     target.parts.rows.copy_(own.parts.rows);
     progress.advance(last - first);
   });
-  cache.put(key, {{"sentences", all.whole}, {"tokens", tokens}});
+  complete_rows(all.whole, share.size());
+  complete_rows(tokens, share.size());
+  if (is_first_on_machine()) cache.put(key, {{"sentences", all.whole}, {"tokens", tokens}});
   return all;
 }
 

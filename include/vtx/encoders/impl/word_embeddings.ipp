@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <vtx/cluster/collectives.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/encoders/encode_texts.hpp>
 #include <vtx/encoders/word_embeddings.hpp>
@@ -59,9 +60,13 @@ VTX_INLINE at::Tensor word_embeddings(const Vocabulary& vocabulary, const TextTo
                                       const TensorCache& cache, std::int64_t width) {
   const std::string key = "words " + tower.identity() + fingerprint(format_json(to_json(vocabulary.words())));
   const auto hit = cache.get(key);
-  const at::Tensor vectors = hit ? hit->at("vectors") : embed_sentences(tower, vocabulary.words());
-  if (!hit) cache.put(key, {{"vectors", vectors}});
-  const at::Tensor white = detail::whitened_components(vectors, width);
+  const at::Tensor vectors =
+      on_all_ranks(hit.has_value()) ? hit->at("vectors") : embed_sentences(tower, vocabulary.words());
+  if (!hit && is_first_on_machine()) cache.put(key, {{"vectors", vectors}});
+  // Rounding can turn an axis around, and neither another rank nor a resumed run may find it so.
+  const SerialOperations serial;
+  const at::Tensor white = detail::whitened_components(vectors, width).contiguous();
+  copy_from_first_rank(white);
   const double length = detail::tower_word_deviation * std::sqrt(static_cast<double>(width));
   return detail::complete_embeddings(vocabulary, white * (length / white.norm(2, 1, true).clamp_min(1e-12)),
                                      detail::tower_word_deviation);

@@ -71,7 +71,10 @@ VTX_INLINE JsonObject fit_captioner(const RowContext& context, Captioner& captio
   const JsonArray settings{policies.stages.without_settings(context.settings), validate()};
   options.shared = shared_caption_phase(context, captioner, train, format_json(settings),
                                         policies.objective.teacher_epochs);
-  options.identity = options.shared.identity;
+  // Of nothing whose rounding depends on the threads, as a run may resume with others.
+  TensorMap given{{"captions", train.captions.rows}};
+  for (const auto& buffer : captioner.network().named_buffers()) given[buffer.key()] = buffer.value();
+  options.identity += fingerprint(given);
   JsonObject details = fit_row(context, captioner.network(), task, optimizer, "cider_d", std::move(options));
   report_caption_collapse(details, details);
   policies.stages.run(context, captioner, train, policies.objective.dropout, validate, details);

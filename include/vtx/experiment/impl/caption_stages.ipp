@@ -132,7 +132,7 @@ VTX_INLINE void CaptionStages::run(const RowContext& context, Captioner& caption
                                      {.epochs = options.epochs,
                                       .schedule = warmup_cosine(0.05),
                                       .selection = latest_unless_collapsed,
-                                      .identity = shared.identity,
+                                      .identity = fingerprint(before),
                                       .checkpoint_gap_s = 20,
                                       .shared = shared},
                                      "self-critical");

@@ -1,6 +1,7 @@
 #include <array>
 #include <iostream>
 
+#include <vtx/cluster/ranks.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/experiment/caption_row.hpp>
 #include <vtx/experiment/evaluate_command.hpp>
@@ -96,20 +97,23 @@ VTX_INLINE void evaluate_captioner(const EvaluateRequest& request) {
   const RowResult result =
       score_captioner(*model, model->read(samples, TensorCache()), samples,
                       standard_caption_scorer(references_of(samples), dataset.language, request.metrics));
-  if (!request.captions_file.empty()) write_json(request.captions_file, result.details.at("captions"));
+  if (!request.captions_file.empty() && is_first_rank())
+    write_json(request.captions_file, result.details.at("captions"));
   print_evaluation(request, dataset, result);
 }
 
 }  // namespace detail
 
 VTX_INLINE void evaluate_command(Arguments arguments, const OwnParts& own) {
-  const auto request = detail::parse_evaluate_request(arguments);
-  if (request.model != ConceptModel::name &&
-      member_or<std::string>(read_model_description(request.model), "task", "") == "captioning") {
-    detail::evaluate_captioner(request);
-  } else {
-    detail::evaluate_retriever(request, own);
-  }
+  run_on_ranks([&] {
+    const auto request = detail::parse_evaluate_request(arguments);
+    if (request.model != ConceptModel::name &&
+        member_or<std::string>(read_model_description(request.model), "task", "") == "captioning") {
+      detail::evaluate_captioner(request);
+    } else {
+      detail::evaluate_retriever(request, own);
+    }
+  });
 }
 
 }  // namespace vtx

@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/erase.hpp>
 #include <boost/algorithm/string/split.hpp>
 
+#include <vtx/cluster/ranks.hpp>
 #include <vtx/experiment/experiment_options.hpp>
 #include <vtx/experiment/settings.hpp>
 
@@ -73,7 +74,11 @@ VTX_INLINE ExperimentOptions read_experiment_options(const std::string& program,
         .option("word-vectors", sources.word_vectors, "Captioning: a fastText file; by default from --text");
   }
   options.runtime.add_to(line);
+  int ranks = rank_count();
+  line.option("ranks", ranks, "Processes that share the work; ./run starts them");
   line.config_file().flag("json", options.json, "Print the results as JSON").parse(arguments);
+  if (ranks != rank_count())
+    throw UsageError("--ranks works only on ./run's command line; elsewhere use mpirun -n {}", ranks);
   return options;
 }
 

@@ -11,7 +11,6 @@
 #include <vtx/experiment/retrieval_row.hpp>
 #include <vtx/experiment/source_captions.hpp>
 #include <vtx/experiment/training.hpp>
-#include <vtx/io/hash.hpp>
 #include <vtx/models/saved_retriever.hpp>
 #include <vtx/train/start_aligned.hpp>
 
@@ -148,7 +147,7 @@ class RetrievalRun {
                                        .max_gradient_norm = options_.max_gradient_norm,
                                        .schedule = warmup_cosine(options_.warmup),
                                        .selection = select_by("t2v_r1"),
-                                       .identity = towers + fingerprint(state_of(model.head())),
+                                       .identity = towers,
                                        .rescue = rescue});
     details.insert(fitted.begin(), fitted.end());
     return details;

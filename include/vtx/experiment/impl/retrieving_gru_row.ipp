@@ -172,7 +172,10 @@ class RetrievingGruRun {
     return fit_captioner(
         context_, captioner, clips, captioner.read(context_.dataset[Split::validation], context_.cache),
         policies, optimizer,
-        {.epochs = options_.epochs, .schedule = warmup_cosine(0.03), .selection = latest_unless_collapsed});
+        {.epochs = options_.epochs,
+         .schedule = warmup_cosine(0.03),
+         .selection = latest_unless_collapsed,
+         .identity = fingerprint(TensorMap{{"visual", train.at(context_.dataset.language).features}})});
   }
 
   const RetrievingGruTowers& towers_;

@@ -2,6 +2,7 @@
 #include <format>
 #include <utility>
 
+#include <vtx/cluster/ranks.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/experiment/experiment_options.hpp>
 #include <vtx/experiment/row_trials.hpp>
@@ -23,14 +24,22 @@ struct FinishedTrial {
 };
 
 VTX_INLINE std::optional<FinishedTrial> read_finished_trial(const Path& folder, const std::string& identity) {
-  if (!std::filesystem::exists(folder / finished_trial_file)) return std::nullopt;
-  auto trial = from_json<FinishedTrial>(read_json(folder / finished_trial_file), finished_trial_file);
-  if (trial.identity != identity || (trial.model && !std::filesystem::exists(folder / *trial.model)))
+  const Path file = folder / finished_trial_file;
+  const std::string record = from_first_rank([&] { return exists(file) ? read_text(file) : ""; });
+  if (record.empty()) return std::nullopt;
+  auto trial = from_json<FinishedTrial>(parse_json(record, file.string()), finished_trial_file);
+  if (trial.identity != identity ||
+      on_any_rank(is_first_rank() && trial.model && !exists(folder / *trial.model)))
     return std::nullopt;
   return trial;
 }
 
+VTX_INLINE void forget_finished_trial(const Path& folder) {
+  if (is_first_rank()) std::filesystem::remove(folder / finished_trial_file);
+}
+
 VTX_INLINE void write_finished_trial(const Path& folder, std::string identity, const RowResult& result) {
+  if (!is_first_rank()) return;
   FinishedTrial trial{std::move(identity), {}, result.metrics, result.details};
   if (result.model) trial.model = std::filesystem::relative(*result.model, folder).string();
   write_json(folder / finished_trial_file, to_json(trial));
@@ -97,7 +106,7 @@ VTX_INLINE std::optional<RowResult> RowTrials::run_trial(const RowContext& conte
     if (finished->diverged) return std::nullopt;
     return result_of_trial(context.folder, *std::move(finished));
   }
-  std::filesystem::remove(context.folder / finished_trial_file);
+  forget_finished_trial(context.folder);
   std::optional<RowResult> result;
   try {
     result = row_.run(context);
@@ -106,8 +115,8 @@ VTX_INLINE std::optional<RowResult> RowTrials::run_trial(const RowContext& conte
   } catch (const Diverged& failure) {
     if (points_.size() == 1 || context.seed != table_.seed) throw;
     note("warning: {}", failure.what());
-    write_json(context.folder / finished_trial_file,
-               to_json(FinishedTrial{.identity = context.identity, .diverged = true}));
+    const FinishedTrial diverged{.identity = context.identity, .diverged = true};
+    if (is_first_rank()) write_json(context.folder / finished_trial_file, to_json(diverged));
   }
   discard_checkpoints(context);
   return result;
@@ -144,7 +153,8 @@ VTX_INLINE RowResult RowTrials::run_sweep() const {
 
   RowResult chosen = *results[sweep.chosen];
   chosen.details["sweep"] = to_json(sweep);
-  std::filesystem::remove(folder() / finished_trial_file);
+  if (!is_first_rank()) return chosen;
+  forget_finished_trial(folder());
   const auto own_model = [&](std::size_t point) { return folder_of(point, 0) / "model"; };
   if (chosen.model == own_model(sweep.chosen)) {
     chosen.model = folder() / "model";
@@ -176,10 +186,9 @@ VTX_INLINE RowResult RowTrials::run() const {
 }
 
 VTX_INLINE void RowTrials::forget() const {
-  std::filesystem::remove(folder() / finished_trial_file);
-  for (std::size_t point = 0; point < points_.size(); ++point)
-    std::filesystem::remove(folder_of(point, 0) / finished_trial_file);
-  for (int seed = 1; seed < seeds_; ++seed) std::filesystem::remove(folder_of(0, seed) / finished_trial_file);
+  forget_finished_trial(folder());
+  for (std::size_t point = 0; point < points_.size(); ++point) forget_finished_trial(folder_of(point, 0));
+  for (int seed = 1; seed < seeds_; ++seed) forget_finished_trial(folder_of(0, seed));
 }
 
 }  // namespace vtx::detail

@@ -2,6 +2,7 @@
 #include <optional>
 #include <ranges>
 
+#include <vtx/cluster/ranks.hpp>
 #include <vtx/core/parallel.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/data/check.hpp>
@@ -40,6 +41,9 @@ VTX_INLINE Dataset load_table_data(const ExperimentOptions& options, const Tenso
 }
 
 VTX_INLINE void note_time_estimate(std::span<const RowTrials> rows) {
+  if (!is_first_rank()) return;
+  const double ranks = rank_count();
+  const Alone alone;
   TimeEstimate total;
   std::size_t known = 0;
   for (const RowTrials& trials : rows) {
@@ -51,15 +55,20 @@ VTX_INLINE void note_time_estimate(std::span<const RowTrials> rows) {
   }
   for (const double seconds : total.shared_s | std::views::values) total.own_s += seconds;
   if (known == 0) return;
-  note("Estimated time: about {}{}", format_duration(total.own_s),
+  note("Estimated time: about {}{}", format_duration(total.own_s / ranks),
        known == rows.size() ? "" : std::format(" for {} of the {} rows", known, rows.size()));
 }
 
-}  // namespace detail
+VTX_INLINE void require_one_run(const std::string& program, Arguments arguments, const Dataset& dataset) {
+  const std::string own = format_json(
+      JsonArray{program, JsonArray(arguments.begin(), arguments.end()), dataset_summary(dataset)});
+  if (on_any_rank(own != from_first_rank([&] { return own; })))
+    throw Error("the ranks differ in their command or their data; every machine needs the same dataset");
+}
 
-VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const TableOptions& table,
-                         std::vector<Row> rows) {
-  auto options = detail::parse_experiment(program, arguments, table, rows);
+VTX_INLINE void run_rows_on_rank(const std::string& program, Arguments arguments, const TableOptions& table,
+                                 std::vector<Row> rows) {
+  auto options = parse_experiment(program, arguments, table, rows);
   const Runtime runtime = options.runtime.start();
   const std::int64_t decoded_before = videos_decoded();
   source_commit();  // before a later build can replace it
@@ -68,7 +77,7 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
 
   const TensorCache cache;
   Problems problems;
-  const Dataset dataset = detail::load_table_data(options, cache, problems);
+  const Dataset dataset = load_table_data(options, cache, problems);
   RowContext context{.dataset = dataset,
                      .runtime = runtime,
                      .cache = cache,
@@ -83,7 +92,7 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
                      .checkpoint_every = options.checkpoint_every.value_or(0)};
   if (!options.frames.empty()) context.frames = parse_frame_sampling(options.frames);
   if (!options.test.empty()) context.other_data_folders.push_back(options.test);
-  std::vector<detail::RowTrials> trials;
+  std::vector<RowTrials> trials;
   for (const Row& each : rows) {
     trials.emplace_back(each, context, sweep_points(options.assignments, each.settings), options.seeds)
         .check(problems);
@@ -93,18 +102,20 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
       problems.add(std::format("the {} split has no clips", name_of(split)));
   }
   problems.throw_if_any("This run");
+  require_one_run(program, arguments, dataset);
   log_line(describe_dataset(dataset));
   if (dataset[Split::validation].size() == 1 || dataset[Split::test].size() == 1) {
     note("warning: a split has a single clip, so its scores say nothing about the model");
   }
 
-  JsonObject run = detail::run_configuration(program, options, dataset, runtime);
-  context.identity = fingerprint(detail::inputs_identity(options, dataset) + format_json(run));
-  context.folder = claim_output_folder(options.out, program);
+  JsonObject run = run_configuration(program, options, dataset, runtime);
+  context.identity =
+      from_first_rank([&] { return fingerprint(inputs_identity(options, dataset) + format_json(run)); });
+  context.folder = from_first_rank([&] { return claim_output_folder(options.out, program).string(); });
   context.checkpoint_folder = context.folder / std::format("checkpoints-{:.8}", context.identity);
   if (!options.out)
     note("If this run is interrupted, repeat it with --out {} to resume", context.folder.string());
-  detail::note_time_estimate(trials);
+  note_time_estimate(trials);
   std::vector<RowResult> results;
   std::vector<Published> published;
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -112,17 +123,26 @@ VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const 
     if (dataset.name == table.published_on) published.push_back(rows[i].paper);
   }
 
-  const std::int64_t decoded = videos_decoded() - decoded_before;
+  const auto decoded = static_cast<std::int64_t>(sum_over_ranks(videos_decoded() - decoded_before));
+  if (!is_first_rank()) return;
   run["seeds"] = options.seeds;
   run["arguments"] = JsonArray(arguments.begin(), arguments.end());
   run["threads"] = thread_count();
+  run["ranks"] = rank_count();
   run["videos_decoded"] = decoded;
   note("Decoded {} videos; the cache is in {}", decoded, cache_folder().string());
   const auto title = std::format("{}: {} ({})", table.title, dataset.name, dataset.language);
   publish_results(context.folder, results_table(title, results, published, table.columns), results,
                   std::move(run), options.json, dataset[Split::test]);
-  std::ranges::for_each(trials, &detail::RowTrials::forget);
+  std::ranges::for_each(trials, &RowTrials::forget);
   std::filesystem::remove_all(context.checkpoint_folder);
+}
+
+}  // namespace detail
+
+VTX_INLINE void run_rows(const std::string& program, Arguments arguments, const TableOptions& table,
+                         std::vector<Row> rows) {
+  run_on_ranks([&] { detail::run_rows_on_rank(program, arguments, table, std::move(rows)); });
 }
 
 }  // namespace vtx

@@ -1,7 +1,8 @@
 #include <algorithm>
-#include <array>
 #include <utility>
+#include <vector>
 
+#include <vtx/cluster/ranks.hpp>
 #include <vtx/experiment/training.hpp>
 #include <vtx/io/hash.hpp>
 #include <vtx/train/progress_bar.hpp>
@@ -42,7 +43,7 @@ VTX_INLINE Path checkpoint_path(const RowContext& context, std::string_view iden
 }
 
 VTX_INLINE void discard_checkpoints(const RowContext& context) {
-  if (!std::filesystem::exists(context.checkpoint_folder)) return;
+  if (!is_first_rank() || !std::filesystem::exists(context.checkpoint_folder)) return;
   const std::string prefix = detail::own_checkpoint_prefix(context);
   for (const auto& entry : std::filesystem::directory_iterator(context.checkpoint_folder)) {
     if (entry.path().filename().string().starts_with(prefix)) std::filesystem::remove(entry);
@@ -62,8 +63,10 @@ VTX_INLINE JsonObject fit_row(const RowContext& context, Module& model, Task& ta
   options.checkpoint_every = context.checkpoint_every;
   ProgressBar bar(options.epochs, metric);
   TrainingLog log(context.folder / "logs" / stage);
+  std::vector<Callback*> callbacks;
+  if (is_first_rank()) callbacks = {&bar, &log};
   const Stopwatch watch;
-  const TrainState state = fit(model, task, optimizer, options, std::array<Callback*, 2>{&bar, &log});
+  const TrainState state = fit(model, task, optimizer, options, callbacks);
   JsonObject details{{"chosen_epoch", state.best_epoch + 1},
                      {"updates", state.step},
                      {"training_s", watch.seconds()},

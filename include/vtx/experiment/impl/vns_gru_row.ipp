@@ -153,7 +153,8 @@ class VnsGruRun {
         fit_captioner(context_, captioner, clips, captioner.streams_of(validation), policies, optimizer,
                       {.epochs = options_.epochs,
                        .max_gradient_norm = options_.max_gradient_norm,
-                       .schedule = exponential_decay(options_.decay, schedule.decay_updates)});
+                       .schedule = exponential_decay(options_.decay, schedule.decay_updates),
+                       .identity = fingerprint({{"visual", train.visual}, {"classes", train.classes}})});
     details["schedule"] = to_json(schedule);
     return details;
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <vtx/cluster/ranks.hpp>
 #include <vtx/kernels/product.hpp>
 #include <vtx/models/aligned_retriever.hpp>
 #include <vtx/models/model_folder.hpp>
@@ -119,6 +120,7 @@ VTX_INLINE TensorMap AlignedRetriever::state() const {
 }
 
 VTX_INLINE void AlignedRetriever::save(const Path& folder) const {
+  if (!is_first_rank()) return;
   write_tensors(folder / "head.safetensors", {state()});
   JsonArray weights;
   for (const Evidence& each : evidence)

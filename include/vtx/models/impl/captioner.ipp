@@ -6,6 +6,7 @@
 
 #include <boost/algorithm/string/join.hpp>
 
+#include <vtx/cluster/ranks.hpp>
 #include <vtx/core/parallel.hpp>
 #include <vtx/data/captions.hpp>
 #include <vtx/models/captioner.hpp>
@@ -49,6 +50,7 @@ VTX_INLINE void Captioner::select_by_consensus(const ConsensusOptions& options) 
 }
 
 VTX_INLINE void Captioner::save(const Path& folder) const {
+  if (!is_first_rank()) return;
   JsonObject description = save_parts(folder);
   description["language"] = language;
   description["max_tokens"] = rules.max_tokens;
@@ -108,12 +110,13 @@ VTX_INLINE std::vector<std::string> Captioner::caption(const ClipStreams& clips)
       std::max(batch_rows / std::max({beams, consensus_ ? consensus_->samples : 0, 1}), 1);
   const at::NoGradGuard no_gradients;
   std::vector<std::string> captions;
-  for (std::int64_t first = 0; first < clips.size(); first += batch_clips) {
-    std::vector<std::int64_t> batch(std::min(batch_clips, clips.size() - first));
+  const Share own = own_share(clips.size());
+  for (std::int64_t first = own.first; first < own.last; first += batch_clips) {
+    std::vector<std::int64_t> batch(std::min(batch_clips, own.last - first));
     std::ranges::iota(batch, first);
     std::ranges::move(caption_batch(clips.select(batch)), std::back_inserter(captions));
   }
-  return captions;
+  return gather_texts(std::move(captions));
 }
 
 VTX_INLINE void Captioner::require_unseen(std::span<const Sample> samples) const {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <vtx/cluster/collectives.hpp>
 #include <vtx/models/retrieval_model.hpp>
 
 namespace vtx {
@@ -14,11 +15,14 @@ VTX_INLINE xt::xtensor<float, 2> score_samples(const RetrievalModel& model, std:
   auto all = xt::xtensor<float, 2>::from_shape({captions.size(), samples.size()});
   const at::Tensor target = at::from_blob(all.data(), {std::ssize(captions), clips.size()});
   constexpr std::int64_t chunk = 1024;  // bounds the memory of the captions' token vectors
-  for (std::int64_t first = 0; first < std::ssize(captions); first += chunk) {
-    const std::int64_t count = std::min(chunk, std::ssize(captions) - first);
+  const Share own = own_share(std::ssize(captions));
+  for (std::int64_t first = own.first; first < own.last; first += chunk) {
+    const Alone alone;
+    const std::int64_t count = std::min(chunk, own.last - first);
     target.narrow(0, first, count)
         .copy_(model.scores(model.embed(std::span(captions).subspan(first, count), cache), clips));
   }
+  complete_rows(target, own.size());
   return all;
 }
 

@@ -2,6 +2,7 @@
 #include <string>
 #include <utility>
 
+#include <vtx/cluster/ranks.hpp>
 #include <vtx/encoders/families.hpp>
 #include <vtx/encoders/frame_lstm.hpp>
 #include <vtx/encoders/frame_transformer.hpp>
@@ -46,6 +47,7 @@ VTX_INLINE PartFactory<Similarity> find_similarity(const Json& description,
 }  // namespace detail
 
 VTX_INLINE void save_retriever(const Retriever& model, const Path& folder) {
+  if (!is_first_rank()) return;
   const RetrieverParts& parts = model.parts();
   write_tensors(folder / "head.safetensors", {state_of(model.head())});
   write_model_description(folder, "retrieval",

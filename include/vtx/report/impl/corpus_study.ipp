@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include <vtx/core/launch.hpp>
 #include <vtx/core/parallel.hpp>
 #include <vtx/io/hash.hpp>
 #include <vtx/report/corpus_study.hpp>
@@ -30,6 +31,7 @@ VTX_INLINE CorpusStudy::CorpusStudy(std::string experiment, std::string title)
 }
 
 VTX_INLINE int CorpusStudy::run(int argc, const char* const* argv, const std::function<void()>& fill) {
+  if (launch().rank > 0) return 0;  // a study has nothing to share
   return run_main(argc, argv, [&](Arguments arguments) {
     command_line.parse(arguments);
     if (limit_ == 0U) throw UsageError("--limit must be at least 1");

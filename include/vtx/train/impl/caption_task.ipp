@@ -2,6 +2,7 @@
 #include <ranges>
 #include <utility>
 
+#include <vtx/cluster/batch_share.hpp>
 #include <vtx/samplers/shuffled_pairs.hpp>
 #include <vtx/train/caption_task.hpp>
 
@@ -77,10 +78,16 @@ VTX_INLINE double CaptionTask::backward(std::int64_t batch, Random random) {
   for (std::int64_t i = 1; i <= std::ssize(pairs); ++i) {
     if (!by_clip_ || i == std::ssize(pairs) || pairs[i].clip != pairs[i - 1].clip) group_starts.push_back(i);
   }
-  const Ragged losses = train_.token_losses(network_, pairs, objective_.dropout, random);
+  // A clip's captions weigh each other, so they stay on one rank.
+  const BatchShare groups(std::ssize(group_starts) - 1);
+  const Share own{group_starts[groups.first], group_starts[groups.last]};
+  std::vector<std::int64_t> own_starts;
+  for (std::int64_t group = groups.first; group <= groups.last; ++group)
+    own_starts.push_back(group_starts[group] - own.first);
+  const Ragged losses = train_.token_losses(network_, own.of(pairs), objective_.dropout, random);
   const at::Tensor lengths = index_tensor(losses.offsets, losses.rows).diff().to(at::kFloat);
   const at::Tensor loss =
-      objective_.loss({losses.means().squeeze(1), group_starts}, lengths, objective_.weights);
+      groups.weight() * objective_.loss({losses.means().squeeze(1), own_starts}, lengths, objective_.weights);
   loss.backward();
   return loss.item<double>();
 }

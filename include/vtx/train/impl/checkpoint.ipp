@@ -4,6 +4,7 @@
 
 #include <ATen/ops/empty.h>
 
+#include <vtx/cluster/collectives.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/nn/module.hpp>
 #include <vtx/train/checkpoint.hpp>
@@ -26,10 +27,20 @@ VTX_INLINE TensorMap section_of(const TensorMap& file, const std::string& sectio
   return tensors;
 }
 
+VTX_INLINE TensorFile read_checkpoint(const Path& path, const std::string& identity) {
+  TensorFile file = read_tensors(path);
+  if (file.metadata["format"] != checkpoint_format || file.metadata["identity"] != identity) {
+    throw Error("{} belongs to a run with other data or settings; delete it, or choose another --out",
+                path.string());
+  }
+  return file;
+}
+
 }  // namespace detail
 
 VTX_INLINE void save_checkpoint(const Path& path, const std::string& identity, const TrainState& state,
                                 const TrainTensors& tensors) {
+  if (!is_first_rank()) return;
   // A long run's records would outgrow the header.
   TrainState position = state;
   const std::vector<UpdateRecord> updates = std::exchange(position.updates, {});
@@ -47,12 +58,9 @@ VTX_INLINE void save_checkpoint(const Path& path, const std::string& identity, c
 
 VTX_INLINE std::optional<TrainState> resume_checkpoint(const Path& path, const std::string& identity,
                                                        TrainTensors& tensors) {
-  if (!std::filesystem::exists(path)) return std::nullopt;
-  TensorFile file = read_tensors(path);
-  if (file.metadata["format"] != detail::checkpoint_format || file.metadata["identity"] != identity) {
-    throw Error("{} belongs to a run with other data or settings; delete it, or choose another --out",
-                path.string());
-  }
+  if (!on_any_rank(is_first_rank() && std::filesystem::exists(path))) return std::nullopt;
+  TensorFile file =
+      file_of_first_rank(is_first_rank() ? detail::read_checkpoint(path, identity) : TensorFile());
   restore(tensors.weights, detail::section_of(file.tensors, "weights/"), path.string());
   restore(tensors.optimizer, detail::section_of(file.tensors, "optimizer/"), path.string());
   tensors.best_weights = detail::section_of(file.tensors, "best/");

@@ -2,6 +2,7 @@
 #include <range/v3/view/chunk.hpp>
 #include <range/v3/view/indices.hpp>
 
+#include <vtx/cluster/batch_share.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/encoders/encode_samples.hpp>
 #include <vtx/train/retrieval_split.hpp>
@@ -58,18 +59,21 @@ VTX_INLINE Encoded RetrievalSplit::text_features(std::span<const std::int64_t> c
 VTX_INLINE xt::xtensor<float, 2> RetrievalSplit::scores() const {
   const at::NoGradGuard no_gradients;
   const auto clip_count = std::ssize(first_caption_), caption_count = std::ssize(clip_of_caption_);
-  const Encoded clips =
-      model_.embed_clips(frame_features(ranges::to_vector(ranges::views::indices(clip_count))));
+  const BatchShare clip_share(clip_count);
+  const Encoded clips = clip_share.gather(model_.embed_clips(
+      frame_features(ranges::to_vector(ranges::views::indices(clip_share.first, clip_share.last)))));
 
   auto all = xt::xtensor<float, 2>::from_shape({clip_of_caption_.size(), first_caption_.size()});
   const at::Tensor target = at::from_blob(all.data(), {caption_count, clip_count});
-  Progress progress("Scoring", caption_count, "captions");
-  for (const auto chunk : ranges::views::indices(caption_count) | ranges::views::chunk(512)) {
+  const Share own = own_share(caption_count);
+  Progress progress("Scoring", own.size(), "captions");
+  for (const auto chunk : ranges::views::indices(own.first, own.last) | ranges::views::chunk(512)) {
     const auto captions = ranges::to_vector(chunk);
     target.narrow(0, captions.front(), std::ssize(captions))
         .copy_(model_.scores(model_.embed_texts(text_features(captions)), clips));
     progress.advance(std::ssize(captions));
   }
+  complete_rows(target, own.size());
   return all;
 }
 

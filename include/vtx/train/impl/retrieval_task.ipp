@@ -4,6 +4,7 @@
 
 #include <malloc.h>
 
+#include <vtx/cluster/batch_share.hpp>
 #include <vtx/metrics/retrieval.hpp>
 #include <vtx/train/retrieval_task.hpp>
 
@@ -66,20 +67,24 @@ VTX_INLINE double RetrievalTask::backward(std::int64_t batch, Random random) {
     if (owners.back() == std::ssize(clips)) clips.push_back(clip);
     captions.push_back(train_.first_caption(clip) + caption);
   }
-  const auto text_keys = detail::sample_keys(random.fork("texts"), captions);
+  // A rank encodes its share of both, and scores its captions against the clips of all.
+  const BatchShare text_share(std::ssize(captions)), clip_share(std::ssize(clips));
+  const auto text_keys = detail::sample_keys(random.fork("texts"), text_share.of(captions));
+  auto clip_keys = detail::sample_keys(random.fork("clips"), clips);
   Chunks chunks(objective_.memory);
-  const Encoded texts = train_.text_features(captions, chunks);
-  Ragged frames = train_.frame_features(clips, chunks);
+  const Encoded texts = train_.text_features(text_share.of(captions), chunks);
+  const Ragged frames = train_.frame_features(clip_share.of(clips), chunks);
+  const Encoded queries = model_.embed_texts(texts, {objective_.dropout, text_keys});
+  Encoded candidates =
+      clip_share.gather(model_.embed_clips(frames, {objective_.dropout, clip_share.of(clip_keys)}));
   if (objective_.repeats_are_negatives) {
-    frames = frames.select(owners);
+    candidates = candidates.select(owners);
     clips.clear();
     for (const Pair& pair : batches_[batch]) clips.push_back(pair.clip);
     std::ranges::iota(owners, 0);
+    clip_keys = detail::sample_keys(random.fork("clips"), clips);
   }
-  const auto clip_keys = detail::sample_keys(random.fork("clips"), clips);
-  const at::Tensor logits =
-      model_.logits(model_.embed_texts(texts, {objective_.dropout, text_keys}),
-                    model_.embed_clips(frames, {objective_.dropout, clip_keys}), {text_keys, clip_keys});
+  const at::Tensor logits = text_share.gather(model_.logits(queries, candidates, {text_keys, clip_keys}));
   const at::Tensor loss = objective_.loss(logits, index_tensor(owners, logits));
   loss.backward();
   return loss.item<double>();

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <vtx/cluster/collectives.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/samplers/frame_rules.hpp>
 #include <vtx/train/freeze.hpp>
@@ -34,12 +35,17 @@ VTX_INLINE TrainedFrames::TrainedFrames(const VisualTower& tower, std::vector<Cl
         std::min(stem_cache_gib * (1 << 30) / clip_bytes, static_cast<double>(clips_.size())));
   }
 
-  Progress progress(cached_clips_ > 0 ? "Encoding video" : "Decoding video", std::ssize(clips_), "clips");
-  infer_in_parallel(std::ssize(clips_), [&](std::int64_t clip) {
-    problems.collect(
+  const Share own = own_share(std::ssize(clips_));
+  Progress progress(cached_clips_ > 0 ? "Encoding video" : "Decoding video", own.size(), "clips");
+  Problems unreadable;
+  infer_in_parallel(own.size(), [&](std::int64_t number) {
+    const std::int64_t clip = own.first + number;
+    unreadable.collect(
         [&] { frame_counts_[clip] = (clip < cached_clips_ ? stem_of(clip) : pixels_of(clip)).size(0); });
     progress.advance();
   });
+  gather_problems(unreadable, problems);
+  complete_rows(at::from_blob(frame_counts_.data(), {std::ssize(clips_)}, at::kLong), own.size());
 }
 
 VTX_INLINE at::Tensor TrainedFrames::pixels_of(std::int64_t clip) const {

@@ -2,6 +2,7 @@
 #include <array>
 #include <iterator>
 
+#include <vtx/cluster/collectives.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/encoders/padding.hpp>
 #include <vtx/train/freeze.hpp>
@@ -39,15 +40,18 @@ VTX_INLINE void TrainedTexts::cache_stems(const TensorCache& cache, double stem_
     const std::string key =
         tower_key + fingerprint({{"ids", ids.rows}, {"offsets", at::tensor(ids.offsets)}});
     auto entry = cache.get(key);
-    if (!entry) {
+    if (on_any_rank(!entry)) {
       constexpr std::int64_t batch = 64;
       const Ragged stems = ids.with(at::empty({ids.offsets.back(), width}, dtype));
-      infer_in_parallel((ids.size() + batch - 1) / batch, [&](std::int64_t i) {
-        const std::int64_t start = i * batch, end = std::min(start + batch, ids.size());
+      const Share own = own_share(ids.size(), batch);
+      infer_in_parallel((own.size() + batch - 1) / batch, [&](std::int64_t i) {
+        const std::int64_t start = own.first + i * batch, end = std::min(start + batch, ids.size());
         stems.slice(start, end).rows.copy_(compute_stem(ids.slice(start, end)));
       });
+      complete_rows(stems.rows, ids.offsets[own.last] - ids.offsets[own.first]);
       const TensorMap computed{{"tokens", stems.rows}};
-      cache.put(key, computed);
+      if (is_first_on_machine()) cache.put(key, computed);
+      wait_for_ranks();
       entry = cache.get(key).value_or(computed);
     }
     stems_.push_back(ids.with(entry->at("tokens")));

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include <vtx/cluster/collectives.hpp>
+#include <vtx/cluster/gradients.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/metrics/metric_style.hpp>
 #include <vtx/train/checkpoint.hpp>
@@ -40,6 +42,8 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
   auto resumed = resume_checkpoint(options.checkpoint, options.identity, tensors);
   if (!resumed) resumed = resume_checkpoint(shared.checkpoint, shared.identity, tensors);
   TrainState state = resumed.value_or(TrainState());
+  // A start that was fitted to the data rounds differently on other processors.
+  for (const auto& [name, weight] : tensors.weights) copy_from_first_rank(weight);
   const auto is_done = [&] {
     return state.epoch >= options.epochs ||
            (options.patience > 0 && state.epoch - state.best_epoch > options.patience);
@@ -52,9 +56,10 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
   std::optional<DeferredSignals> signals;
   if (!options.checkpoint.empty()) signals.emplace();
   const auto stop_if_asked = [&] {
-    if (!signals || !signals->pending()) return;
+    if (!signals || !on_any_rank(signals->pending())) return;
     save();
     note("Stopping; the checkpoint holds update {}", state.step);
+    wait_for_ranks();  // the launcher ends all when one goes
     signals.reset();
     throw Error("training was interrupted");  // if the program's own handler returned
   };
@@ -74,7 +79,8 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
     for (Callback* callback : callbacks) callback->before_epoch(state, batches);
 
     while (state.batch < batches) {
-      const double loss = task.backward(state.batch, random.fork("step").fork(state.step));
+      const double loss = mean_over_ranks(task.backward(state.batch, random.fork("step").fork(state.step)));
+      average_gradients(tensors.weights);
       const double gradient_norm = optimizer.clip_gradients(options.max_gradient_norm);
       if (!std::isfinite(loss) || !std::isfinite(gradient_norm)) {
         if (options.rescue && state.best_epoch >= 0) {
@@ -105,7 +111,7 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
     const at::NoGradGuard no_gradients;
     model.eval();
     state.history.push_back({state.loss_sum / static_cast<double>(batches), task.validate(), state.step});
-    if (state.best_epoch < 0 || options.selection(state.history, state.best_epoch)) {
+    if (state.best_epoch < 0 || on_all_ranks(options.selection(state.history, state.best_epoch))) {
       state.best_epoch = state.epoch;
       for (const auto& [name, weight] : tensors.weights) tensors.best_weights[name] = weight.clone();
     }
