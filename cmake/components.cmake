@@ -35,7 +35,7 @@ endif()
 
 # For several ranks. Each is on if it is found, and only cluster/impl/<name>.ipp sees it. In this repository's own
 # build no other unit gets its flags, so switching it recompiles nothing else.
-function(vtx_cluster_component name found description library include_dirs)
+function(vtx_cluster_component name found description library include_dirs)  # further arguments are definitions
   option(VTX_WITH_${name} "${description}" ${found})
   if(NOT VTX_WITH_${name})
     return()
@@ -45,10 +45,10 @@ function(vtx_cluster_component name found description library include_dirs)
   if(VTX_BUILD_PROGRAMS)
     string(TOLOWER ${name} file)
     list(TRANSFORM include_dirs PREPEND -isystem)
-    set_source_files_properties(include/vtx/cluster/impl/${file}.ipp PROPERTIES COMPILE_DEFINITIONS VTX_WITH_${name}=1
-                                COMPILE_OPTIONS "${include_dirs}")
+    set_source_files_properties(include/vtx/cluster/impl/${file}.ipp PROPERTIES
+      COMPILE_DEFINITIONS "VTX_WITH_${name}=1;${ARGN}" COMPILE_OPTIONS "${include_dirs}")
   else()
-    target_compile_definitions(vtx_torch INTERFACE VTX_WITH_${name}=1)
+    target_compile_definitions(vtx_torch INTERFACE VTX_WITH_${name}=1 ${ARGN})
     target_include_directories(vtx_torch SYSTEM INTERFACE ${include_dirs})
   endif()
   target_link_libraries(vtx_torch INTERFACE ${library})
@@ -56,7 +56,8 @@ endfunction()
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
-vtx_cluster_component(MPI "${MPI_CXX_FOUND}" "Running as several ranks" "${MPI_CXX_LIBRARIES}" "${MPI_CXX_INCLUDE_DIRS}")
+vtx_cluster_component(MPI "${MPI_CXX_FOUND}" "Running as several ranks" "${CMAKE_DL_LIBS}" "${MPI_CXX_INCLUDE_DIRS}"
+                      VTX_MPI_LIBRARY="${MPI_mpi_LIBRARY}" OMPI_SKIP_MPICXX)
 if(VTX_WITH_MPI AND TORCH_CUDA_LIBRARIES)
   set(nccl_of_pip ${TORCH_INSTALL_PREFIX}/../nvidia/nccl)
   find_path(VTX_NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_of_pip}/include)

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include <vtx/cluster/collectives.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/experiment/other_languages.hpp>
 #include <vtx/experiment/tagging.hpp>
@@ -51,18 +52,28 @@ VTX_INLINE std::shared_ptr<ConceptTagger> fit_tagger(const RowContext& context,
   const std::string identity = fingerprint(context.identity + fingerprint(inputs));
   note("Fitting the tagger: {} keywords ({}) on {} clips", keywords.size(), captions.language,
        captions.train.size());
-  const TrainState state = fit(*tagger, task, optimizer,
-                               {.epochs = training.epochs,
-                                .seed = random.next(),
-                                .max_gradient_norm = std::numeric_limits<double>::infinity(),
-                                .schedule = exponential_decay(1, 1),
-                                .selection = select_by("loss"),
-                                .checkpoint = checkpoint_path(context, identity),
-                                .identity = identity,
-                                .checkpoint_gap_s = 20,
-                                .patience = 50});
-  note("Kept the tagger's epoch {} of {}, with validation loss {:.2f}", state.best_epoch + 1, state.epoch,
-       member<double>(state.history.at(state.best_epoch).validation, "loss"));
+  // Its thousands of small updates would take longer to exchange than to compute.
+  const std::string divergence = from_first_rank([&]() -> std::string {
+    try {
+      const TrainState state = fit(*tagger, task, optimizer,
+                                   {.epochs = training.epochs,
+                                    .seed = random.next(),
+                                    .max_gradient_norm = std::numeric_limits<double>::infinity(),
+                                    .schedule = exponential_decay(1, 1),
+                                    .selection = select_by("loss"),
+                                    .checkpoint = checkpoint_path(context, identity),
+                                    .identity = identity,
+                                    .checkpoint_gap_s = 20,
+                                    .patience = 50});
+      note("Kept the tagger's epoch {} of {}, with validation loss {:.2f}", state.best_epoch + 1, state.epoch,
+           member<double>(state.history.at(state.best_epoch).validation, "loss"));
+      return "";
+    } catch (const Diverged& failure) {
+      return failure.what();
+    }
+  });
+  if (!divergence.empty()) throw Diverged("{}", divergence);
+  for (const auto& [name, tensor] : state_of(*tagger)) copy_from_first_rank(tensor);
   return tagger;
 }
 
