@@ -4,6 +4,7 @@
 //   ./run own_policy train [--data DIR]
 //   ./run own_policy index FOLDER --model runs/own_policy/motion/model
 //   ./run own_policy search "a red circle moves left"
+#include <vtx/experiment/evaluate_command.hpp>
 #include <vtx/retrieval.hpp>
 #include <vtx/search/commands.hpp>
 
@@ -44,6 +45,7 @@ int main(int argc, char** argv) {
   static const OwnParts own{.temporal = {PartFactory<TemporalEncoder>::of<Motion>()}};
   const std::vector<Command> commands{
       {"train", "Trains the model", train},
+      {"evaluate", "Scores a saved model", [](Arguments given) { evaluate_command(given, own); }},
       {"index", "Adds videos to a search index", [](Arguments given) { index_command(given, own); }},
       {"search", "Finds moments", [](Arguments given) { search_command(given, own); }},
       {"serve", "Serves an index as a web page", [](Arguments given) { serve_command(given, own); }}};

@@ -15,7 +15,7 @@
 #include <vtx/models/saved_retriever.hpp>
 #include <vtx/samplers/frame_rules.hpp>
 
-#include "support/retrieval.hpp"
+#include "support/aligned.hpp"
 #include "support/tensors.hpp"
 
 using Catch::Matchers::ContainsSubstring;
@@ -99,6 +99,21 @@ TEST_CASE("An export overwrites nothing, and leaves nothing behind if it fails")
       ContainsSubstring("model type 'resnet'"));
 }
 
+TEST_CASE("An aligned model is exported with all its towers and its classifier, unless a tower is inexact") {
+  const test::TemporaryFolder folder;
+  const auto model = test::random_aligned_model();
+  export_retrieval_model(*model, folder / "out", {});
+  for (const char* role : {"visual-1", "visual-2", "text-1", "text-2"})
+    CHECK(std::filesystem::exists(folder / "out" / role / "model.safetensors"));
+  const TensorMap head = read_tensors(folder / "out/head.safetensors").tensors;
+  const TensorMap vit = read_tensors(test::fixture("towers/vit/model.safetensors")).tensors;
+  CHECK(test::distance(head.at("visual-2.classifier.weight").t(), vit.at("classifier.weight")) < 1e-5);
+  CHECK(!head.contains("visual-1.classifier.weight"));
+
+  model->visual.towers()[1]->runtime.merges_tokens = true;
+  CHECK_THROWS_WITH(export_retrieval_model(*model, folder / "fast", {}), ContainsSubstring("without --fast"));
+}
+
 // Hidden, since it needs a `python` with Transformers: test_models [python]
 TEST_CASE("Python gets vtx's scores from every head on every pair of towers", "[.python]") {
   const test::TemporaryFolder folder;
@@ -127,10 +142,13 @@ TEST_CASE("Python gets vtx's scores from every head on every pair of towers", "[
       }
     }
   }
+  for (const int beta : {0, 12})
+    export_retrieval_model(*test::random_aligned_model(beta),
+                           folder / std::format("exports/aligned {}", beta), {});
   const test::ScopedVariable package("PYTHONPATH", Path(VTX_SOURCE_DIR) / "tools"),
       out("EXPORTS", folder / "exports");
-  CHECK(std::system(R"(cd "$EXPORTS" && python -B -m vtx_export *)") ==
-        0);  // NOLINT(bugprone-command-processor)
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  CHECK(std::system(R"(cd "$EXPORTS" && python -B -m vtx_export *)") == 0);
 }
 
 }  // namespace exports

@@ -8,6 +8,7 @@
 #include <vtx/samplers/one_per_second.hpp>
 #include <vtx/train/retrieval_split.hpp>
 
+#include "support/aligned.hpp"
 #include "support/search.hpp"
 
 using namespace vtx;
@@ -94,6 +95,31 @@ TEST_CASE("A trained model's search ranks are those of its evaluation") {
   const at::Tensor evaluated = at::from_blob(scores.data(), {std::ssize(samples), std::ssize(samples)});
   for (std::int64_t i = 0; i < std::ssize(samples); ++i)
     check_search_gives(own, samples[i].captions[0], evaluated[i]);
+}
+
+TEST_CASE("An aligned model's search agrees with its evaluation, and likeness leaves out the hub term") {
+  Collection own;
+  own.model = random_aligned_model();
+  const std::vector<Sample> samples = add_captioned_clips(own);
+  own.update();
+  auto scores = score_samples(*own.model, samples, TensorCache::none());
+  const at::Tensor evaluated = at::from_blob(scores.data(), {std::ssize(samples), std::ssize(samples)});
+  for (std::int64_t i = 0; i < std::ssize(samples); ++i)
+    check_search_gives(own, samples[i].captions[0], evaluated[i]);
+  CHECK(vtx::detail::Database(own.index.path()).integer("SELECT count(*) FROM parts") == 0);
+
+  Problems problems;
+  const at::Tensor plain =
+      random_aligned_model(/*beta=*/0)->embed(samples, TensorCache::none(), problems).whole;
+  Searcher searcher = own.searcher();
+  std::vector<Hit> hits = searcher.find_like(samples[2].clip);
+  REQUIRE(hits.at(0).moment.video.path.stem() == "2");
+  std::ranges::copy(searcher.find_like(hits[0].moment), std::back_inserter(hits));
+  CHECK(hits.size() == 2 * samples.size() - 1);
+  for (const auto& [moment, score] : hits) {
+    const at::Tensor cosine = at::cosine_similarity(plain[2], plain[std::stoi(moment.video.path.stem())], 0);
+    CHECK_THAT(score, WithinAbs(cosine.item<double>(), 1e-5));
+  }
 }
 
 TEST_CASE("The concepts model follows its definition, in evaluation and in search") {

@@ -12,11 +12,12 @@ A clip is a video file, which needs PyAV (pip install av), or a list of Pillow i
 import json
 from pathlib import Path
 
+from .aligned import Aligned
 from .dual_encoder import DualEncoder
 from .model import Model
 
 HOME = Path(__file__).parent.parent
-ARCHITECTURES: dict[str, type[Model]] = {"dual-encoder": DualEncoder}
+ARCHITECTURES: dict[str, type[Model]] = {"aligned": Aligned, "dual-encoder": DualEncoder}
 
 
 def load(folder: Path | str = HOME, device: str = "cpu") -> Model:

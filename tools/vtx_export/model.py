@@ -19,7 +19,7 @@ class Encoded(NamedTuple):
     """Texts or clips at two grains. The inner product of a text's and a clip's `whole` is a coarse score."""
 
     whole: Tensor  # [count, width]
-    parts: list[Tensor]  # [tokens or frames, width] for each
+    parts: list[Tensor]  # [tokens or frames, width] for each, if the score reads them
 
 
 class Model(ABC):

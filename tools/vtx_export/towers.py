@@ -79,12 +79,15 @@ class TextTower:
                 activation = read_json(own / "config.json").get("activation_function", "Tanh")
                 self.dense.append((load_file(own / "model.safetensors", device), activation.endswith("Tanh")))
 
+    def tokenize(self, texts: Sequence[str], max_words: int) -> list[list[int]]:
+        cased = [text.lower() if self.usage["lowercase"] else text for text in texts]
+        limit = min(max_words, self.usage["max_tokens"])
+        return self.tokenizer(cased, truncation=True, max_length=limit).input_ids
+
     def __call__(self, texts: Sequence[str], max_words: int, padded: bool = False) -> Encoded:
         """With `padded`, the tokens go on with what the network gives for the text followed by id 0."""
-        limit = min(max_words, self.usage["max_tokens"])
-        cased = [text.lower() if self.usage["lowercase"] else text for text in texts]
-        listed = self.tokenizer(cased, truncation=True, max_length=limit).input_ids
-        length = limit if padded else max(map(len, listed))
+        listed = self.tokenize(texts, max_words)
+        length = min(max_words, self.usage["max_tokens"]) if padded else max(map(len, listed))
         ids = torch.tensor([own + [0] * (length - len(own)) for own in listed], device=self.network.device)
         real = torch.arange(length).lt(torch.tensor([[len(own)] for own in listed])).to(ids.device)
 

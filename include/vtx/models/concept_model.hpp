@@ -30,6 +30,7 @@ class ConceptModel : public RetrievalModel {
   Encoded embed(std::span<const std::string> queries, const TensorCache& cache) const override;
   /// The inner products of the queries and the `centred` clips.
   at::Tensor scores(const Encoded& queries, const Encoded& clips) const override;
+  bool reads_parts() const override { return false; }
 
   /// Clips' `whole` vectors [clips, width] as they are scored in a collection whose mean is `mean`.
   static at::Tensor centred(const at::Tensor& clips, const at::Tensor& mean);

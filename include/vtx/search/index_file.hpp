@@ -73,8 +73,9 @@ class IndexFile {
   std::vector<Moment> openings(std::int64_t skipped, std::int64_t count) const;
   /// Gives `each` every window's id and `whole` vector, by ascending id.
   void scan(const std::function<void(std::int64_t, std::span<const float>)>& each) const;
-  /// Of at least one window.
-  Encoded embeddings(std::span<const std::int64_t> windows) const;
+  /// The two grains of the embeddings of at least one window.
+  at::Tensor wholes(std::span<const std::int64_t> windows) const;
+  Ragged parts(std::span<const std::int64_t> windows) const;
 
   /// The functions below belong inside `work`, whose changes are kept all or not at all.
   void write(const std::function<void()>& work) {
@@ -84,7 +85,7 @@ class IndexFile {
   /// Adds the video and gives it an id, if that is 0; otherwise updates it. It replaces any other at its
   /// path.
   void save(IndexedVideo& video);
-  /// `embedded` holds one clip.
+  /// `embedded` holds one clip. It may leave out the parts.
   void add_window(std::int64_t video, double start_s, double end_s, const Encoded& embedded);
   void copy_windows(std::int64_t from_video, std::int64_t to_video);
   void remove(std::int64_t video);

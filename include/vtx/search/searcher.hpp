@@ -60,6 +60,11 @@ class Searcher {
   void read(const std::function<void()>& work);
   void load_coarse_index();
   at::Tensor in_collection(const at::Tensor& whole) const;
+  /// Clips' vectors as they are compared with each other.
+  Encoded as_example(const at::Tensor& whole) const;
+  /// Exact, as [1, windows].
+  at::Tensor score(const Encoded& query, std::span<const std::int64_t> windows,
+                   CoarseIndex::Measure measure) const;
   std::vector<Hit> rank(const Encoded& query, CoarseIndex::Measure measure, const SearchOptions& options,
                         std::int64_t skipped_video = 0) const;
 

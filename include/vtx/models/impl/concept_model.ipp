@@ -3,6 +3,7 @@
 
 #include <ATen/ATen.h>
 
+#include <vtx/encoders/class_prompts.hpp>
 #include <vtx/encoders/encode_clips.hpp>
 #include <vtx/encoders/encode_texts.hpp>
 #include <vtx/models/concept_model.hpp>
@@ -16,10 +17,7 @@ VTX_INLINE ConceptModel::ConceptModel(std::shared_ptr<VisualTower> visual, std::
   if (!visual_->classifier || visual_->classifier->labels().empty()) {
     throw Error("the concepts model needs a visual tower that has a classifier with named classes");
   }
-  std::vector<std::string> prompts;
-  // ImageNet's labels list synonyms, as in "tench, Tinca tinca".
-  for (const std::string& label : visual_->classifier->labels())
-    prompts.push_back("a video of " + label.substr(0, label.find(',')));
+  const std::vector<std::string> prompts = class_prompts(visual_->classifier->labels());
   const at::Tensor embedded = unit_length(encode_texts(*text_, prompts, text_->max_tokens, cache).whole);
   class_mean_ = embedded.mean(0);
   classes_ = embedded - class_mean_;

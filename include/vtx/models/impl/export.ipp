@@ -6,6 +6,7 @@
 #include <boost/scope/scope_fail.hpp>
 
 #include <vtx/encoders/export_tower.hpp>
+#include <vtx/models/aligned_retriever.hpp>
 #include <vtx/models/export.hpp>
 #include <vtx/models/retriever.hpp>
 
@@ -53,11 +54,21 @@ struct ExportProbe {
   }
 };
 
+template <class AnyTower>
+JsonObject export_exact_tower(const AnyTower& tower, const Path& folder) {
+  if (tower.runtime.precision == Precision::int8 || tower.runtime.merges_tokens) {
+    throw Error(
+        "it learned from a tower that runs in int8 or merges tokens, whose features Transformers does not "
+        "reproduce; train it again without --fast or --precision int8");
+  }
+  return export_tower(tower, folder);
+}
+
 VTX_INLINE JsonObject export_dual_encoder(const Retriever& model, const Path& folder) {
   const RetrieverParts& parts = model.parts();
   JsonObject description{{"architecture", "dual-encoder"},
-                         {"visual", export_tower(*parts.visual, folder / "visual")},
-                         {"text", export_tower(*parts.text, folder / "text")},
+                         {"visual", export_exact_tower(*parts.visual, folder / "visual")},
+                         {"text", export_exact_tower(*parts.text, folder / "text")},
                          {"frames", parts.frames.name},
                          {"max_frames", parts.frames.max_frames},
                          {"max_words", parts.max_words},
@@ -69,7 +80,42 @@ VTX_INLINE JsonObject export_dual_encoder(const Retriever& model, const Path& fo
   return description;
 }
 
+VTX_INLINE JsonObject export_aligned(const AlignedRetriever& model, const Path& folder) {
+  const FrameSampling& frames = model.visual.frames();
+  const ExportProbe probe(frames.max_frames);
+  TensorMap head = model.state();
+  std::vector<Ragged> features;
+  JsonObject visual, text, evidence;
+  for (const auto& tower : model.visual.towers()) {
+    const std::string role = std::format("visual-{}", visual.size() + 1);
+    visual[role] = export_exact_tower(*tower, folder / role);
+    features.push_back(probe.features(*tower));
+    if (!tower->classifier || tower->classifier->labels().empty()) continue;
+    const at::Tensor bias = tower->classifier->logits(at::zeros({1, tower->output_width}))[0];
+    head[role + ".classifier.weight"] = tower->classifier->logits(at::eye(tower->output_width)) - bias;
+    head[role + ".classifier.bias"] = bias;
+  }
+  for (const auto& tower : model.text.towers()) {
+    const std::string role = std::format("text-{}", text.size() + 1);
+    text[role] = export_exact_tower(*tower, folder / role);
+  }
+  for (const Evidence& each : model.evidence) evidence[each.name] = each.weight;
+  write_tensors(folder / "head.safetensors", {head});
+  probe.write(model, model.embed_clips(features), folder);
+  return {{"architecture", AlignedRetriever::architecture},
+          {"visual", visual},
+          {"text", text},
+          {"frames", frames.name},
+          {"max_frames", frames.max_frames},
+          {"max_words", FusedText::max_tokens},
+          {"temperature", AlignedRetriever::temperature},
+          {"evidence", evidence},
+          {"beta", model.beta}};
+}
+
 VTX_INLINE JsonObject export_architecture(const RetrievalModel& model, const Path& folder) {
+  if (const auto* aligned = dynamic_cast<const AlignedRetriever*>(&model))
+    return export_aligned(*aligned, folder);
   if (const auto* dual = dynamic_cast<const Retriever*>(&model)) return export_dual_encoder(*dual, folder);
   throw Error("the Python loader does not know its architecture");
 }

@@ -125,8 +125,7 @@ VTX_INLINE Table significance_table(std::span<const ReportRow> rows) {
   table.notes = {std::format("{} resamples of the {} test clips, each clip with all its captions.",
                              BootstrapOptions().samples, rows[0].run->test_clips.size()),
                  "The intervals cover the choice of test clips, not of seeds; a row's seeds are pooled. p is "
-                 "two-sided, and not "
-                 "corrected for the number of comparisons."};
+                 "two-sided, and not corrected for the number of comparisons."};
   return table;
 }
 

@@ -29,8 +29,7 @@ inline constexpr auto index_schema = std::to_array<std::string_view>({
 
 inline constexpr const char* indexed_video_columns =
     "videos.id, coalesce(path, ''), bytes, modified_ns, changed_ns, folder_inode, content, duration_s, "
-    "finished, "
-    "failure";
+    "finished, failure";
 
 VTX_INLINE IndexedVideo read_indexed_video(const Database::Row& row) {
   const auto integer = [&](std::size_t column) { return row.get<std::int64_t>(column); };
@@ -77,6 +76,24 @@ VTX_INLINE void append_stored_vectors(const Database::Row& row, std::size_t colu
     throw Error("{} is damaged: an embedding has the wrong size", row.file.string());
   values.resize(values.size() + stored);
   std::memcpy(&values[values.size() - stored], blob.data(), blob.size());
+}
+
+/// `sql` gives one window's vectors and their number.
+VTX_INLINE Ragged select_vectors(const Database& database, std::string_view sql,
+                                 std::span<const std::int64_t> windows) {
+  const auto values = std::make_shared<std::vector<float>>();
+  std::int64_t width = 0;
+  Ragged all;
+  for (const std::int64_t window : windows) {
+    database.run(sql, {window}, [&](const Database::Row& row) {
+      append_stored_vectors(row, 0, row.get<std::int64_t>(1), width, *values);
+      all.offsets.push_back(std::ssize(*values) / width);
+    });
+    if (all.size() == 1) values->reserve(values->size() * windows.size());
+  }
+  if (all.size() != std::ssize(windows))
+    throw Error("{} is damaged: a window has no embedding", database.path().string());
+  return all.with(at::from_blob(values->data(), {all.offsets.back(), width}, [values](void*) {}));
 }
 
 }  // namespace detail
@@ -178,8 +195,8 @@ VTX_INLINE void IndexFile::scan(const std::function<void(std::int64_t, std::span
   std::vector<float> whole;
   std::int64_t width = 0;
   database_.run(
-      "SELECT id, whole FROM windows WHERE video NOT IN (SELECT id FROM videos WHERE path IS NULL) ORDER BY "
-      "id",
+      "SELECT id, whole FROM windows "
+      "WHERE video NOT IN (SELECT id FROM videos WHERE path IS NULL) ORDER BY id",
       {}, [&](const detail::Database::Row& row) {
         whole.clear();
         detail::append_stored_vectors(row, 1, 1, width, whole);
@@ -187,26 +204,12 @@ VTX_INLINE void IndexFile::scan(const std::function<void(std::int64_t, std::span
       });
 }
 
-VTX_INLINE Encoded IndexFile::embeddings(std::span<const std::int64_t> windows) const {
-  std::vector<float> whole, parts;
-  std::int64_t whole_width = 0, part_width = 0;
-  Encoded all;
-  for (const std::int64_t window : windows) {
-    database_.run("SELECT whole, count, vectors FROM windows JOIN parts USING (id) WHERE id = ?", {window},
-                  [&](const detail::Database::Row& row) {
-                    detail::append_stored_vectors(row, 0, 1, whole_width, whole);
-                    detail::append_stored_vectors(row, 2, row.get<std::int64_t>(1), part_width, parts);
-                    all.parts.offsets.push_back(std::ssize(parts) / part_width);
-                  });
-    if (all.size() == 1) parts.reserve(parts.size() * windows.size());
-  }
-  if (all.size() != std::ssize(windows))
-    throw Error("{} is damaged: a window has no embedding", path().string());
-  const auto as_rows = [](std::vector<float>& values, std::int64_t width) {
-    const auto owner = std::make_shared<std::vector<float>>(std::move(values));
-    return at::from_blob(owner->data(), {std::ssize(*owner) / width, width}, [owner](void*) {});
-  };
-  return {as_rows(whole, whole_width), all.parts.with(as_rows(parts, part_width))};
+VTX_INLINE at::Tensor IndexFile::wholes(std::span<const std::int64_t> windows) const {
+  return detail::select_vectors(database_, "SELECT whole, 1 FROM windows WHERE id = ?", windows).rows;
+}
+
+VTX_INLINE Ragged IndexFile::parts(std::span<const std::int64_t> windows) const {
+  return detail::select_vectors(database_, "SELECT vectors, count FROM parts WHERE id = ?", windows);
 }
 
 VTX_INLINE void IndexFile::save(const IndexSettings& settings) {
@@ -216,8 +219,8 @@ VTX_INLINE void IndexFile::save(const IndexSettings& settings) {
 VTX_INLINE void IndexFile::save(IndexedVideo& video) {
   database_.run("UPDATE videos SET path = NULL WHERE path = ? AND id != ?", {video.path.native(), video.id});
   video.id = database_.integer(
-      "INSERT INTO videos VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (id) DO "
-      "UPDATE SET "
+      "INSERT INTO videos VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) "
+      "ON CONFLICT (id) DO UPDATE SET "
       "(path, bytes, modified_ns, changed_ns, folder_inode, content, duration_s, finished, failure) = "
       "(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) RETURNING id",
       {video.id, video.path.native(), video.stamp.bytes, video.stamp.modified_ns, video.stamp.changed_ns,
@@ -233,6 +236,7 @@ VTX_INLINE void IndexFile::add_window(std::int64_t video, double start_s, double
   const std::int64_t id =
       database_.integer("INSERT INTO windows (video, start_s, end_s, whole) VALUES (?, ?, ?, ?) RETURNING id",
                         {video, start_s, end_s, blob(on_host(embedded.whole))});
+  if (embedded.size() == 0) return;
   database_.run("INSERT INTO parts VALUES (?, ?, ?)",
                 {id, embedded.parts.length(0), blob(on_host(embedded.parts.rows))});
 }
@@ -243,8 +247,8 @@ VTX_INLINE void IndexFile::copy_windows(std::int64_t from_video, std::int64_t to
       "WHERE video = ?1",
       {from_video, to_video});
   database_.run(
-      "INSERT INTO parts SELECT copy.id, count, vectors FROM windows AS copy JOIN windows AS original USING "
-      "(start_s) "
+      "INSERT INTO parts SELECT copy.id, count, vectors "
+      "FROM windows AS copy JOIN windows AS original USING (start_s) "
       "JOIN parts ON parts.id = original.id WHERE original.video = ?1 AND copy.video = ?2",
       {from_video, to_video});
 }

@@ -80,8 +80,7 @@ VTX_INLINE IndexModel IndexModel::found_at(const std::string& name_or_folder) co
   if (found.name == name) {
     throw Error(
         "the model at {} has changed since the index was made; pass --model with a copy of the earlier one, "
-        "or "
-        "start another index with --index",
+        "or start another index with --index",
         name);
   }
   throw Error(

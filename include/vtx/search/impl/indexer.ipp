@@ -212,7 +212,8 @@ class Indexer {
     IndexingJob& job = open_.front();
     const Clip& window = job.windows.front();
     if (embedded.parts.length(0) > 0 && embedded.whole.isfinite().all().item<bool>()) {
-      index_.add_window(job.video.id, window.start_s, window.end_s.value_or(job.video.duration_s), embedded);
+      index_.add_window(job.video.id, window.start_s, window.end_s.value_or(job.video.duration_s),
+                        model_->reads_parts() ? embedded : Encoded{embedded.whole});
     } else if (job.video.failure.empty()) {
       const std::vector<std::string> all = problems.list();
       const auto own =

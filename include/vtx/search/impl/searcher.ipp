@@ -80,6 +80,18 @@ VTX_INLINE void Searcher::read(const std::function<void()>& work) {
   });
 }
 
+VTX_INLINE Encoded Searcher::as_example(const at::Tensor& whole) const {
+  return {unit_length(model_->content_of(in_collection(whole)))};
+}
+
+VTX_INLINE at::Tensor Searcher::score(const Encoded& query, std::span<const std::int64_t> windows,
+                                      CoarseIndex::Measure measure) const {
+  const at::Tensor whole = index_.wholes(windows);
+  if (measure == CoarseIndex::Measure::cosine) return query.whole.mm(as_example(whole).whole.t());
+  if (!model_->reads_parts()) return query.whole.mm(in_collection(whole).t());
+  return model_->scores(query, {whole, index_.parts(windows)}).cpu().contiguous();
+}
+
 VTX_INLINE std::vector<Hit> Searcher::rank(const Encoded& query, CoarseIndex::Measure measure,
                                            const SearchOptions& options, std::int64_t skipped_video) const {
   std::vector<std::int64_t> ids = coarse_.nearest(detail::floats_of(query.whole.cpu().contiguous()),
@@ -90,13 +102,8 @@ VTX_INLINE std::vector<Hit> Searcher::rank(const Encoded& query, CoarseIndex::Me
   std::vector<float> scores;
   constexpr std::size_t chunk = 256;
   for (std::size_t first = 0; first < ids.size(); first += chunk) {
-    const Encoded clips =
-        index_.embeddings(std::span(ids).subspan(first, std::min(chunk, ids.size() - first)));
-    const at::Tensor placed = in_collection(clips.whole);
-    const at::Tensor own = measure == CoarseIndex::Measure::cosine
-                               ? unit_length(query.whole).mm(unit_length(placed).t())
-                           : collection_mean_.defined() ? query.whole.mm(placed.t())
-                                                        : model_->scores(query, clips).cpu().contiguous();
+    const at::Tensor own =
+        score(query, std::span(ids).subspan(first, std::min(chunk, ids.size() - first)), measure);
     if (!own.isfinite().all().item<bool>()) throw Error("the model's scores are not finite");
     std::ranges::copy(detail::floats_of(own), std::back_inserter(scores));
   }
@@ -129,7 +136,7 @@ VTX_INLINE std::vector<Hit> Searcher::find_like(const Clip& example, const Searc
   const Encoded query = model_->embed(std::span(&sample, 1), TensorCache::none(), problems);
   if (!problems.empty()) throw Error("{}", problems.list().front());
   std::vector<Hit> hits;
-  read([&] { hits = rank({in_collection(query.whole)}, CoarseIndex::Measure::cosine, options); });
+  read([&] { hits = rank(as_example(query.whole), CoarseIndex::Measure::cosine, options); });
   return hits;
 }
 
@@ -137,11 +144,11 @@ VTX_INLINE std::vector<Hit> Searcher::find_like(const Moment& example, const Sea
   std::vector<Hit> hits;
   read([&] {
     if (!index_.moment(example.id)) return;
-    const Encoded query = index_.embeddings(std::span(&example.id, 1));
+    const Encoded query = as_example(index_.wholes(std::span(&example.id, 1)));
     // A long video's own windows would take up the candidates.
     SearchOptions wider = options;
     wider.candidates += std::ssize(index_.window_starts_s(example.video.id));
-    hits = rank({in_collection(query.whole)}, CoarseIndex::Measure::cosine, wider, example.video.id);
+    hits = rank(query, CoarseIndex::Measure::cosine, wider, example.video.id);
   });
   return hits;
 }

@@ -1,0 +1,6 @@
+name: vtx-browser
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - pip
+  - pip: [playwright]
