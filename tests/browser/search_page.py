@@ -1,9 +1,8 @@
 """Drives the search page in headless Chromium, at desktop and phone width.
 
-    pip install playwright
-    python tests/browser/search_page.py build/release/bin [--screenshots DIR]
+    ./run browser [--screenshots DIR]
 
-Needs chromium and ffmpeg on PATH.
+Needs chromium on PATH, with H.264, as Debian's has.
 """
 
 import argparse
@@ -112,12 +111,14 @@ def main() -> None:
     parser.add_argument("programs", type=Path, help="the folder that holds vtx")
     parser.add_argument("--screenshots", type=Path, help="a folder in which to keep pictures of the page")
     options = parser.parse_args()
-    vtx = options.programs / "vtx"
+    vtx, chromium = options.programs / "vtx", shutil.which("chromium")
+    if chromium is None:
+        parser.error("chromium is not on PATH; on Debian, apt-get install chromium")
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         scratch = Path(name)
         os.environ["VTX_CACHE"] = str(scratch / "cache")
         write_videos(scratch)
-        index = ["--index", scratch / "index.vtx"]
+        index = ["--index", str(scratch / "index.vtx")]
         subprocess.run([vtx, "index", scratch, *index, "--model", FORMATS / "retriever-1"], check=True)
         (scratch / "gone.mp4").unlink()
         serve = [vtx, "serve", *index, "--port", "0", "--captioner", FORMATS / "captioner-1"]
@@ -126,7 +127,7 @@ def main() -> None:
                 assert server.stdout is not None
                 url = server.stdout.readline().strip()
                 offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[offline])
+                browser = playwright.chromium.launch(executable_path=chromium, args=[offline])
                 for label, size in SIZES.items():
                     page = browser.new_page(viewport=size, is_mobile=label == "phone")
                     check_page(page, url, (options.screenshots or scratch) / label)

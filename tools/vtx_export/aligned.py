@@ -15,7 +15,7 @@ from .towers import TextTower, VisualTower
 
 
 class Aligned(Model):
-    """score = Σ weight·cos(query map, clip map) − the clip's hubness, which is its vector's last coordinate."""
+    """score = Σ weight·cos(query map, clip map) − the clip's hubness, its vector's last coordinate."""
 
     def __init__(self, folder: Path, description: dict[str, Any], device: str) -> None:
         super().__init__(folder, description, device)
