@@ -1,4 +1,4 @@
-"""Drives the search page in headless Chromium, at desktop and phone width.
+"""Drives the search page and a report in headless Chromium, at desktop and phone width.
 
     ./run browser [--screenshots DIR]
 
@@ -6,7 +6,9 @@ Needs chromium on PATH, with H.264, as Debian's has.
 """
 
 import argparse
+import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -42,6 +44,12 @@ def wait_for_video(page: Page, condition: str) -> None:
     raise AssertionError(f"the video never reached: {condition}")
 
 
+def require_no_overflow(page: Page) -> None:
+    """Against the screen's width, since a phone widens innerWidth to fit the content."""
+    assert page.viewport_size is not None
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
 def card(page: Page, name: str, time: str = "") -> Locator:
     return page.locator("#results .card").filter(has_text=name).filter(has_text=time)
 
@@ -58,7 +66,7 @@ def check_results(page: Page) -> None:
     expect(card(page, "bold'.mp4").locator(".name")).to_have_text(f"{MARKUP}.mp4")
     expect(page.locator("#results .caption").first).to_have_text(MARKUP)
     expect(page.locator("b, img[src=x]")).to_have_count(0)
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    require_no_overflow(page)
     page.uncheck("#one-each")
     expect(page.locator("#results .card")).to_have_count(15)
 
@@ -106,6 +114,29 @@ def check_page(page: Page, url: str, pictures: Path) -> None:
     assert not faults, faults
 
 
+def write_report(vtx: Path, folder: Path) -> Path:
+    """Of the sample run, with markup in its names and captions, and a video for its clips."""
+    run = json.loads((FORMATS / "results-1.json").read_text(encoding="utf-8"))
+    for clip in run["test_clips"]:
+        clip |= {"video": str(folder / f"{MARKUP}.mp4"), "captions": [MARKUP] * len(clip["captions"])}
+    for row, cells in zip(run["rows"], run["table"]["rows"], strict=True):
+        row["name"] = cells[0] = MARKUP
+    (folder / "results.json").write_text(json.dumps(run))
+    subprocess.run([vtx, "report", folder], check=True)
+    return folder / "report.html"
+
+
+def check_report(page: Page, report: Path, pictures: Path) -> None:
+    page.goto(report.as_uri())
+    expect(page.locator("td").first).to_have_text(MARKUP)
+    expect(page.locator(".query h3").first).to_have_text(f"“{MARKUP}”")
+    expect(page.locator(".answers span").first).to_have_text(MARKUP)
+    expect(page.locator("img, script")).to_have_count(0)
+    expect(page.locator(".found .clip").first).to_have_css("background-image", re.compile("data:image/jpeg"))
+    require_no_overflow(page)
+    page.screenshot(path=f"{pictures}-report.png", full_page=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder that holds vtx")
@@ -121,6 +152,7 @@ def main() -> None:
         index = ["--index", str(scratch / "index.vtx")]
         subprocess.run([vtx, "index", scratch, *index, "--model", FORMATS / "retriever-1"], check=True)
         (scratch / "gone.mp4").unlink()
+        report = write_report(vtx, scratch)
         serve = [vtx, "serve", *index, "--port", "0", "--captioner", FORMATS / "captioner-1"]
         with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
             try:
@@ -129,9 +161,10 @@ def main() -> None:
                 offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
                 browser = playwright.chromium.launch(executable_path=chromium, args=[offline])
                 for label, size in SIZES.items():
-                    page = browser.new_page(viewport=size, is_mobile=label == "phone")
-                    check_page(page, url, (options.screenshots or scratch) / label)
-                    page.close()
+                    pictures = (options.screenshots or scratch) / label
+                    with browser.new_context(viewport=size, is_mobile=label == "phone") as screen:
+                        check_page(screen.new_page(), url, pictures)
+                        check_report(screen.new_page(), report, pictures)
                     print(f"{label}: passed")
             finally:
                 server.terminate()

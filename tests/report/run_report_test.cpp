@@ -92,6 +92,25 @@ TEST_CASE("Only what differs is listed as a difference") {
   CHECK(setting_differences(report_rows(runs)).rows == std::vector<Cells>{{"epochs", "1", "3"}});
 }
 
+TEST_CASE("The sample of results format 1 opens, and runs on the same test data share a table") {
+  std::vector<StoredRun> runs = read_runs(std::vector(2, test::fixture("formats/results-1.json")));
+  runs[0].label = "a";
+  runs[1].label = "b";
+  runs[1].table.notes.emplace_back("Its own note.");
+  const test::TemporaryFolder folder;
+  const auto written = [&](const char* name) {
+    write_report(folder / name, runs);
+    return read_text(folder / name);
+  };
+  CHECK_THAT(written("a.html"), ContainsSubstring("Text to video") && ContainsSubstring("Video to text") &&
+                                    ContainsSubstring("References") && ContainsSubstring("Training loss"));
+  CHECK_THAT(written("a.md"), ContainsSubstring("\n| a: X-CLIP") && ContainsSubstring("- b: Its own note.") &&
+                                  !ContainsSubstring("### b:") && !ContainsSubstring("settings differ"));
+  runs[1].test_clips[0].id = "other";
+  runs[1].rows.erase(runs[1].rows.begin());
+  CHECK_THAT(written("a.md"), ContainsSubstring("### b:") && ContainsSubstring("\n| X-CLIP"));
+}
+
 TEST_CASE("Names and captions stay text in every format") {
   const std::string text = R"(=1+1 <script>"a" 'b' \input{x} $y$ 5% & [z](u) |)";
   StoredRun run{text, {{text, text}, {"commit", "<script>"}}, {text, {text, text}, {{text, text}}, {text}}};

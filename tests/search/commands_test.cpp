@@ -6,8 +6,10 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_all.hpp>
 
+#include <vtx/data/dataset.hpp>
 #include <vtx/encoders/encode_clips.hpp>
 #include <vtx/encoders/encode_texts.hpp>
+#include <vtx/experiment/evaluate_command.hpp>
 #include <vtx/io/npy.hpp>
 #include <vtx/samplers/one_per_second.hpp>
 #include <vtx/search/commands.hpp>
@@ -49,7 +51,11 @@ struct User {
   }
 
   Json run(void (*command)(Arguments, const OwnParts&), std::vector<std::string> arguments) const {
-    arguments.insert(arguments.begin(), {"--index", home / "index.vtx", "--json", "--precision", "fp32"});
+    arguments.insert(arguments.begin(), {"--index", home / "index.vtx"});
+    return json_of(command, arguments);
+  }
+  static Json json_of(void (*command)(Arguments, const OwnParts&), std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"--json", "--precision", "fp32"});
     const std::ostringstream printed;
     const boost::scope::scope_exit restore(
         [old = std::cout.rdbuf(printed.rdbuf())] { std::cout.rdbuf(old); });
@@ -109,6 +115,29 @@ TEST_CASE("An index remembers its model and windows, and refuses others") {
   CHECK_THROWS_WITH(user.run(index_command, {user.videos + "-typo"}), ContainsSubstring("videos-typo"));
   CHECK_THROWS_AS(user.run(search_command, {}), UsageError);
   CHECK_THROWS_AS(user.run(search_command, {"merah", "--top", "0"}), UsageError);
+}
+
+TEST_CASE("vtx evaluate scores the concepts model as its search ranks") {
+  const User user;
+  user.download_defaults();
+  const TemporaryFolder data;
+  write_colour_dataset(data);
+  Problems problems;
+  const Dataset dataset = load_dataset({.folder = data.path(), .language = "id"}, problems);
+  std::vector<std::string> arguments{"--model", "concepts"};
+  for (const Sample& sample : dataset[Split::test]) arguments.push_back(sample.clip.path);
+  user.run(index_command, arguments);
+  double ranks = 0;
+  for (const Sample& sample : dataset[Split::test]) {
+    for (const std::string& caption : sample.captions) {
+      const JsonArray hits = user.run(search_command, {caption}).as_array();
+      const auto id = [](const Json& hit) { return Path(member<std::string>(hit, "path")).stem().string(); };
+      ranks += static_cast<double>(std::ranges::find(hits, sample.id, id) - hits.begin() + 1);
+    }
+  }
+  const Json metrics =
+      User::json_of(evaluate_command, {"--model", "concepts", "--data", data.path(), "--language", "id"});
+  CHECK(member<double>(metrics, "t2v_mean_rank") == ranks / 16);
 }
 
 TEST_CASE("An index follows its model's folder once it is told where") {

@@ -5,6 +5,7 @@
 
 #include <vtx/encoders/towers.hpp>
 #include <vtx/models/retrieval_model.hpp>
+#include <vtx/samplers/one_per_second.hpp>
 
 namespace vtx {
 
@@ -21,10 +22,11 @@ class ConceptModel : public RetrievalModel {
  public:
   static constexpr std::string_view name = "concepts";
   using DefaultTowers = Towers<ViTB16, MultilingualClipText>;
+  using Frames = OnePerSecond<12>;
 
   /// `visual` has a classifier with labels. `cache` keeps their embeddings.
-  ConceptModel(std::shared_ptr<VisualTower> visual, std::shared_ptr<TextTower> text,
-               const TensorCache& cache);
+  ConceptModel(std::shared_ptr<VisualTower> visual, std::shared_ptr<TextTower> text, const TensorCache& cache,
+               FrameSampling frames = frame_sampling<Frames>());
 
   Encoded embed(std::span<const Sample> samples, const TensorCache& cache, Problems& problems) const override;
   Encoded embed(std::span<const std::string> queries, const TensorCache& cache) const override;
@@ -38,11 +40,12 @@ class ConceptModel : public RetrievalModel {
  private:
   std::shared_ptr<VisualTower> visual_;
   std::shared_ptr<TextTower> text_;
+  FrameSampling frames_;
   at::Tensor class_mean_, classes_;  // c̄, and cₖ − c̄ as [classes, width]
 };
 
 /// On the default towers.
-std::shared_ptr<ConceptModel> load_concept_model(Runtime runtime);
+std::shared_ptr<ConceptModel> load_concept_model(Runtime runtime, FrameSampling frames);
 
 }  // namespace vtx
 

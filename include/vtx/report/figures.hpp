@@ -32,7 +32,12 @@ inline constexpr std::string_view figure_style = R"css(
 .legend { display: flex; flex-wrap: wrap; gap: 2px 20px; font-size: 13px; margin-bottom: 12px }
 .chart svg { display: block; color: var(--faint) }
 .clip { background: var(--page) center / cover; color: var(--faint); border-radius: 5px; overflow: hidden; min-height: 0;
-  display: grid; place-items: center; padding: 4px; font-size: 11px; line-height: 1.2; overflow-wrap: anywhere }
+  display: grid; place-items: center; padding: 4px; aspect-ratio: var(--frames);
+  font-size: 11px; line-height: 1.2; overflow-wrap: anywhere }
+.strip { mask: linear-gradient(to left, transparent 3px, #000 0) 0 / calc((100% + 3px) / var(--frames)) }
+.query { display: flex; gap: 12px; align-items: center; margin-bottom: 14px }
+.query .clip { flex: 0 0 64px }
+.query h3 { min-width: 0; margin: 0 }
 .found { display: grid; grid-template-columns: repeat(5, minmax(0, 1fr)); gap: 6px; max-width: 720px }
 .found > div { position: relative }
 .found .right .clip { outline: 3px solid var(--right) }
@@ -41,7 +46,7 @@ inline constexpr std::string_view figure_style = R"css(
 .right b { color: var(--right) }
 .wrong b { color: var(--wrong) }
 .answers { margin: 0; padding: 0; list-style: none; font-size: 14px }
-.answers li { display: flex; gap: 8px; padding: 2px 0; overflow-wrap: anywhere }
+.answers li { display: flex; gap: 8px; padding: 3px 0; line-height: 1.35; overflow-wrap: anywhere }
 .answers b { flex: 0 0 1em }
 .answers .wrong { color: var(--faint) }
 )css";

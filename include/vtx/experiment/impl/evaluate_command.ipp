@@ -12,6 +12,7 @@
 #include <vtx/models/concept_model.hpp>
 #include <vtx/models/model_folder.hpp>
 #include <vtx/models/saved_captioner.hpp>
+#include <vtx/samplers/frame_rules.hpp>
 
 namespace vtx {
 namespace detail {
@@ -20,6 +21,7 @@ struct EvaluateRequest {
   Path model, captions_file;
   DatasetOptions data;
   Split split = Split::test;
+  FrameSampling frames;  // of the concepts model
   RuntimeOptions runtime;
   CaptionMetricOptions metrics;
   bool other_clips = false, json = false;
@@ -27,7 +29,7 @@ struct EvaluateRequest {
 
 VTX_INLINE EvaluateRequest parse_evaluate_request(Arguments arguments) {
   EvaluateRequest request;
-  std::string split = "test";
+  std::string split = "test", frames;
   CommandLine line("vtx evaluate --model M --data DIR", "Scores a saved model on one split of a dataset.");
   line.required("model", request.model, "Model folder, as an experiment saves it, or `concepts`")
       .required("data", request.data.folder, "Dataset folder")
@@ -35,6 +37,7 @@ VTX_INLINE EvaluateRequest parse_evaluate_request(Arguments arguments) {
       .option("split", split, "train, validation or test")
       .option("limit", request.data.limit, "Use the clips that an experiment's --limit would")
       .flag("skip-damaged", request.data.skip_damaged, "Leave out missing and damaged videos, and count them")
+      .option("frames", frames, "Concepts: another frame sampler, such as uniform:4")
       .option("save-captions", request.captions_file,
               "Captioning: write each clip's caption to a new JSON file")
       .option("meteor-data", request.metrics.meteor_data, "Captioning: folder of METEOR 1.5 or pycocoevalcap")
@@ -43,6 +46,9 @@ VTX_INLINE EvaluateRequest parse_evaluate_request(Arguments arguments) {
   request.runtime.add_to(line);
   line.flag("json", request.json, "Print the metrics as JSON").parse(arguments);
   request.split = parse_split(split);
+  if (!frames.empty() && request.model != ConceptModel::name)
+    throw UsageError("--frames goes with --model concepts; a saved model keeps its own sampler");
+  request.frames = frames.empty() ? frame_sampling<ConceptModel::Frames>() : parse_frame_sampling(frames);
   if (std::filesystem::exists(request.captions_file))
     throw UsageError("{} exists; choose another name for the captions", request.captions_file.string());
   return request;
@@ -71,7 +77,7 @@ VTX_INLINE void print_evaluation(const EvaluateRequest& request, const Dataset& 
 VTX_INLINE void evaluate_retriever(const EvaluateRequest& request, const OwnParts& own) {
   const Runtime runtime = request.runtime.start();
   const std::shared_ptr<const RetrievalModel> model = request.model == ConceptModel::name
-                                                          ? load_concept_model(runtime)
+                                                          ? load_concept_model(runtime, request.frames)
                                                           : load_retrieval_model(request.model, runtime, own);
   if (!request.captions_file.empty()) throw UsageError("--save-captions needs a captioning model");
   const Dataset dataset = load_evaluated_dataset(request, model->language);

@@ -7,13 +7,12 @@
 #include <vtx/encoders/encode_clips.hpp>
 #include <vtx/encoders/encode_texts.hpp>
 #include <vtx/models/concept_model.hpp>
-#include <vtx/samplers/one_per_second.hpp>
 
 namespace vtx {
 
 VTX_INLINE ConceptModel::ConceptModel(std::shared_ptr<VisualTower> visual, std::shared_ptr<TextTower> text,
-                                      const TensorCache& cache)
-    : visual_(std::move(visual)), text_(std::move(text)) {
+                                      const TensorCache& cache, FrameSampling frames)
+    : visual_(std::move(visual)), text_(std::move(text)), frames_(std::move(frames)) {
   if (!visual_->classifier || visual_->classifier->labels().empty()) {
     throw Error("the concepts model needs a visual tower that has a classifier with named classes");
   }
@@ -29,7 +28,7 @@ VTX_INLINE Encoded ConceptModel::embed(std::span<const Sample> samples, const Te
   const at::NoGradGuard no_gradients;
   std::vector<at::Tensor> parts(samples.size(), at::empty({0, classes_.size(1)}));
   const at::Tensor whole = at::zeros({std::ssize(samples), classes_.size(1)});
-  encode_clips(*visual_, clips_of(samples), {frame_sampling<OnePerSecond<12>>(), cache}, problems,
+  encode_clips(*visual_, clips_of(samples), {frames_, cache}, problems,
                [&](std::size_t clip, const at::Tensor& frames) {
                  const at::Tensor shares = (visual_->classifier->logits(frames) / temperature).softmax(1);
                  parts[clip] = unit_length(shares.mean(0, true).mm(classes_));
@@ -55,12 +54,12 @@ VTX_INLINE at::Tensor ConceptModel::centred(const at::Tensor& clips, const at::T
   return unit_length(at::sub(clips, mean, share_of_mean));
 }
 
-VTX_INLINE std::shared_ptr<ConceptModel> load_concept_model(Runtime runtime) {
+VTX_INLINE std::shared_ptr<ConceptModel> load_concept_model(Runtime runtime, FrameSampling frames) {
   using Visual = ConceptModel::DefaultTowers::Visual;
   using Text = ConceptModel::DefaultTowers::Text;
-  return std::make_shared<ConceptModel>(Visual::load(Repository(std::string(Visual::checkpoint)), runtime),
-                                        Text::load(Repository(std::string(Text::checkpoint)), runtime),
-                                        TensorCache());
+  return std::make_shared<ConceptModel>(
+      load_visual_tower(Repository(std::string(Visual::checkpoint)), runtime),
+      load_text_tower(Repository(std::string(Text::checkpoint)), runtime), TensorCache(), std::move(frames));
 }
 
 }  // namespace vtx

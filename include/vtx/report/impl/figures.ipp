@@ -69,12 +69,12 @@ VTX_INLINE std::vector<std::size_t> first_caption_places(std::span<const TestCli
   return places;
 }
 
-/// A card for each example: its `opening`, which leaves a `columns` element open, and a column for each row
-/// whose details have `key`.
-VTX_INLINE std::string example_cards(
-    const AnswerFigures& figures, std::string_view key,
-    const std::function<std::string(std::size_t)>& opening,
-    const std::function<std::string(const ReportRow&, std::size_t)>& column) {
+/// A card for each example: its `opening`, which leaves an element open, and in that a block for each row
+/// whose details have `key`; then `closing`.
+VTX_INLINE std::string example_cards(const AnswerFigures& figures, std::string_view key,
+                                     const std::function<std::string(std::size_t)>& opening,
+                                     const std::function<std::string(const ReportRow&, std::size_t)>& column,
+                                     std::string_view closing = "") {
   auto rows =
       figures.rows | std::views::filter([&](const ReportRow& row) { return row.row->details.contains(key); });
   if (rows.empty()) return "";
@@ -84,7 +84,7 @@ VTX_INLINE std::string example_cards(
     const std::size_t clip = i * clips / count;
     html += "<div class=card>" + opening(clip);
     for (const ReportRow& row : rows) html += "<div>" + column(row, clip) + "</div>\n";
-    html += "</div></div>\n";
+    html += std::format("</div>{}</div>\n", closing);
   }
   return html;
 }
@@ -125,7 +125,8 @@ VTX_INLINE std::string AnswerFigures::videos_for_text() const {
   return detail::example_cards(
       *this, "top_videos",
       [&](std::size_t clip) {
-        return html_text("h3", "“" + clips[clip].captions.front() + "”") + "<div class=columns>";
+        return std::format("<div class=query>{}{}</div><div class=columns>", thumbnails.html(clips[clip], 1),
+                           html_text("h3", "“" + clips[clip].captions.front() + "”"));
       },
       [&](const ReportRow& row, std::size_t clip) {
         std::string html = detail::answer_heading(row, "t2v_ranks", places[clip]) + "<div class=found>";
@@ -145,7 +146,7 @@ VTX_INLINE std::string AnswerFigures::texts_for_video() const {
                thumbnails.html(clips[clip], 3) + "</div>";
       },
       [&](const ReportRow& row, std::size_t clip) {
-        std::string html = html_text("h4", row.label) + "<ol class=answers>";
+        std::string html = detail::answer_heading(row, "v2t_ranks", clip) + "<ol class=answers>";
         for (const std::size_t found : detail::stored_answers(row, "top_captions", clip, places.back())) {
           const std::size_t owner = std::ranges::upper_bound(places, found) - places.begin() - 1;
           html += detail::marked_answer("li", owner == clip,
@@ -165,12 +166,13 @@ VTX_INLINE std::string AnswerFigures::generated_captions() const {
                            "</div><div><h4>References</h4><ul class=\"answers faint\">";
         for (const std::string& caption : clips[clip].captions | std::views::take(4))
           html += html_text("li", caption);
-        return html + "</ul></div>";
+        return html + "</ul></div><div>";
       },
       [&](const ReportRow& row, std::size_t clip) {
         return html_text("h4", row.label) +
                html_text("p", member<std::string>(row.row->details.at("captions"), clips[clip].id));
-      });
+      },
+      "</div>");
 }
 
 }  // namespace vtx

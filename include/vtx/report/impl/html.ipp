@@ -10,9 +10,9 @@ namespace detail {
 
 inline constexpr std::string_view report_style = R"css(
 :root { color-scheme: light dark; --page: #f6f7f9; --card: #fff; --ink: #1b2330; --faint: #5d6878; --line: #e0e4ea;
-  --accent: #0b62a8; --right: #12784a; --wrong: #b83a2e }
+  --accent: #5b4be0; --right: #12784a; --wrong: #b83a2e }
 @media (prefers-color-scheme: dark) { :root { --page: #12161c; --card: #1b212a; --ink: #e5e9ef; --faint: #98a3b3;
-  --line: #2e3743; --accent: #6cb4f0; --right: #4cc48c; --wrong: #f08478 } }
+  --line: #2e3743; --accent: #a79dff; --right: #4cc48c; --wrong: #f08478 } }
 * { box-sizing: border-box; print-color-adjust: exact }
 body { font: 15px/1.5 Inter, system-ui, sans-serif; color: var(--ink); background: var(--page); max-width: 1200px;
   margin: 0 auto; padding: 32px 16px 64px; overflow-wrap: break-word }
@@ -31,22 +31,23 @@ summary { cursor: pointer; color: var(--accent) }
   break-inside: avoid }
 .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 330px), 1fr)); gap: 16px 28px }
 .columns > * { min-width: 0 }
-.scroll { overflow-x: auto }
+/* The shade at the right edge is covered once there is no more to scroll to. */
+.scroll { overflow-x: auto; background: linear-gradient(var(--card) 0 0) right / 28px 100% no-repeat local,
+  linear-gradient(to left, var(--line), transparent) right / 28px 100% no-repeat }
 table { border-collapse: collapse; min-width: 100%; font-size: 14px; font-variant-numeric: tabular-nums }
 th, td { padding: 7px 10px; text-align: start; vertical-align: baseline; border-bottom: 1px solid var(--line) }
 tr:last-child td { border-bottom: 0 }
 th { color: var(--faint); font-size: 12px; font-weight: 600; vertical-align: bottom }
 tr > :first-child { padding-left: 0; position: sticky; left: 0; background: var(--card); min-width: 7em }
 td { min-width: 8em }
-.number { text-align: end; min-width: 0 }
-td.number { white-space: nowrap }
+.number { text-align: end; min-width: 0; white-space: nowrap }
 .bold { font-weight: 700 }
 )css";
 
 VTX_INLINE bool is_number_column(const Table& table, std::size_t column) {
+  const auto is_word_letter = [](char c) { return c >= 'A' && c <= 'z' && c != 'e'; };  // 3e-04 is a number
   return column > 0 && std::ranges::all_of(table.rows, [&](const std::vector<std::string>& cells) {
-           return column >= cells.size() ||
-                  std::ranges::none_of(cells[column], [](char c) { return c >= 'A' && c <= 'z'; });
+           return column >= cells.size() || std::ranges::none_of(cells[column], is_word_letter);
          });
 }
 

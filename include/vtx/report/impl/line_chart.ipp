@@ -42,7 +42,7 @@ struct ChartAxis {
 }  // namespace detail
 
 VTX_INLINE std::string line_chart_svg(std::string_view title, std::span<const Curve> curves) {
-  constexpr double width = 440, height = 240, left = 42, right = width - 14, top = 10, bottom = height - 38;
+  constexpr double width = 440, height = 210, left = 42, right = width - 14, top = 10, bottom = height - 38;
   double last = 1, low = std::numeric_limits<double>::infinity(), high = -low;
   for (const Curve& curve : curves) {
     for (const double value : curve.x) last = std::max(last, value);

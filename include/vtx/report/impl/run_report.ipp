@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <format>
 #include <map>
 #include <ranges>
@@ -42,7 +43,7 @@ VTX_INLINE TableCells best_table_cells(const StoredRun& run) {
   return cells;
 }
 
-/// "commit 1a2b3c4d5e (dirty) · seed 0 · bf16 · data 9f8e7d6c"
+/// "baseline · commit 1a2b3c4d5e (dirty) · data 9f8e7d6c · 600 train clips"
 VTX_INLINE std::string run_byline(const StoredRun& run) {
   std::string line = run.label;
   if (run.run.contains("commit")) {
@@ -58,10 +59,42 @@ VTX_INLINE std::string run_byline(const StoredRun& run) {
   return line;
 }
 
+/// Runs whose tables have the same columns and test data, as one run; else they stay as they are.
+VTX_INLINE std::vector<StoredRun> join_alike_runs(std::span<const StoredRun> runs, std::size_t test_sets) {
+  const auto fits = [&](const StoredRun& run) {
+    return !run.test_clips.empty() && run.table.columns == runs[0].table.columns &&
+           run.table.rows.size() == run.rows.size() &&
+           std::ranges::none_of(run.table.rows, std::ranges::empty);
+  };
+  std::vector<StoredRun> all(runs.begin(), runs.end());
+  if (runs.size() < 2) return all;
+  if (test_sets != 1 || !std::ranges::all_of(runs, fits)) {
+    for (StoredRun& run : all) run.table.title = std::format("{}: {}", run.label, run.table.title);
+    return all;
+  }
+  StoredRun joined{.table = {runs[0].table.title, runs[0].table.columns}, .test_clips = runs[0].test_clips};
+  for (StoredRun& run : all) {
+    if (run.table.title != joined.table.title) joined.table.title = "All runs";
+    std::ranges::move(run.rows, std::back_inserter(joined.rows));
+    for (auto& cells : run.table.rows)
+      joined.table.rows.emplace_back(std::move(cells))[0].insert(0, run.label + ": ");
+    for (const std::string& remark : run.table.notes) {
+      const bool is_common = std::ranges::all_of(
+          runs, [&](const StoredRun& other) { return std::ranges::contains(other.table.notes, remark); });
+      if (!is_common) joined.table.notes.push_back(std::format("{}: {}", run.label, remark));
+      if (is_common && &run == all.data()) joined.table.notes.push_back(remark);
+    }
+  }
+  return {joined};
+}
+
 class RunReport {
  public:
   explicit RunReport(std::span<const StoredRun> runs)
-      : runs_(runs), rows_(report_rows(runs)), groups_(group_by_test_data(rows_)) {}
+      : runs_(runs),
+        rows_(report_rows(runs)),
+        groups_(group_by_test_data(rows_)),
+        shown_(join_alike_runs(runs, groups_.size())) {}
 
   std::string tables(std::string (*format)(const Table&)) const {
     std::string text;
@@ -114,10 +147,11 @@ class RunReport {
     std::string bylines, scores;
     std::vector<Table> tables = results(), records;
     if (runs_.size() == 1) tables[0].title.clear();
-    for (std::size_t i = 0; i < runs_.size(); ++i) {
-      bylines += html_text("div", run_byline(runs_[i]));
-      scores += html_table(tables[i], best_table_cells(runs_[i]));
-      records.push_back(run_record(runs_[i]));
+    for (std::size_t i = 0; i < shown_.size(); ++i)
+      scores += html_table(tables[i], best_table_cells(shown_[i]));
+    for (const StoredRun& run : runs_) {
+      bylines += html_text("div", run_byline(run));
+      records.push_back(run_record(run));
     }
     section("Results", "", scores);
     section("Significance", "",
@@ -129,7 +163,8 @@ class RunReport {
     section("Training", "Each row's first seed. A dot marks the epoch that was kept.",
             training_figures(rows_));
     section("Text to video",
-            "The five best videos for a query. Examples are taken at even steps through the test split.",
+            "The five best videos for a query, whose own is beside it. Examples are taken at even steps "
+            "through the test split.",
             figures(&AnswerFigures::videos_for_text));
     section("Video to text", "The five best captions for a video. Only the video's own count as right.",
             figures(&AnswerFigures::texts_for_video));
@@ -147,10 +182,7 @@ class RunReport {
  private:
   std::vector<Table> results() const {
     std::vector<Table> tables;
-    for (const StoredRun& run : runs_) {
-      tables.push_back(run.table);
-      if (runs_.size() > 1) tables.back().title = std::format("{}: {}", run.label, run.table.title);
-    }
+    for (const StoredRun& run : shown_) tables.push_back(run.table);
     return tables;
   }
 
@@ -171,7 +203,11 @@ class RunReport {
   }
 
   std::vector<Table> differences() const {
-    return without_empty({run_differences(runs_), setting_differences(rows_)});
+    // A captioner's settings say nothing beside a retriever's.
+    std::array<std::vector<ReportRow>, 2> by_task;
+    for (const ReportRow& row : rows_) by_task[row.row->details.contains("captions") ? 0 : 1].push_back(row);
+    return without_empty(
+        {run_differences(runs_), setting_differences(by_task[0]), setting_differences(by_task[1])});
   }
 
   static std::vector<Table> without_empty(std::vector<Table> tables) {
@@ -182,6 +218,7 @@ class RunReport {
   std::span<const StoredRun> runs_;
   std::vector<ReportRow> rows_;
   std::vector<std::vector<ReportRow>> groups_;
+  std::vector<StoredRun> shown_;  // one for each table of results
 };
 
 }  // namespace detail

@@ -29,9 +29,9 @@ VTX_INLINE std::string Thumbnails::html(const TestClip& clip, int frames) {
   const Picture picture{&clip, frames};
   const std::size_t number = std::ranges::find(pictures_, picture) - pictures_.begin();
   if (number == pictures_.size()) pictures_.push_back(picture);
-  return std::format(R"(<div class="clip clip{}" style="aspect-ratio:{}" title="{}: {}">{}</div>)", number,
-                     frames, escape_markup(clip.id), escape_markup(clip.captions.front()),
-                     escape_markup(clip.id));
+  return std::format(R"(<div class="clip clip{}{}" style="--frames:{}" title="{}: {}">{}</div>)", number,
+                     frames > 1 ? " strip" : "", frames, escape_markup(clip.id),
+                     escape_markup(clip.captions.front()), escape_markup(clip.id));
 }
 
 VTX_INLINE std::string Thumbnails::style(double limit_s) const {

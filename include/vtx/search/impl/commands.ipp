@@ -177,6 +177,7 @@ VTX_INLINE void index_command(Arguments arguments, const OwnParts& own) {
   for (const std::string& problem : listing.problems()) log_line(detail::as_one_line(problem));
   if (index->totals().windows == 0 && !report.failures.empty())
     throw Error("none of the videos could be read");
+  if (model && !json) note("Search it with `vtx search` and a sentence, or in a browser with `vtx serve`");
 }
 
 VTX_INLINE void search_command(Arguments arguments, const OwnParts& own) {

@@ -134,10 +134,11 @@ async function show(shown = 0) {
   for (const moment of moments) inView.observe($("results").appendChild(card(moment)));
   const total = shown + moments.length;
   const took = `${Math.round(performance.now() - started)} ms`;
+  const share = `${total < windows ? `Best ${total} of ` : ""}${counted(windows, "moment")}`;
   document.title = query ? `${query} · vtx` : "vtx";
   $("results").ariaBusy = "false";
   $("title").textContent = query ? `“${query}”` : "All videos";
-  $("status").textContent = failure ? "" : query ? `Best ${total} of ${counted(windows, "moment")} · ${took}` : counted(videos, "video");
+  $("status").textContent = failure ? "" : query ? `${share} · ${took}` : counted(videos, "video");
   $("grouping").hidden = !query || windows === videos;
   $("more").hidden = moments.length < PAGE || total >= (query ? Math.min(windows, MOST_HITS) : videos);
   $("notice").textContent = failure || "This index holds no videos yet. Add some with vtx index FOLDER.";
@@ -186,7 +187,9 @@ addEventListener("keydown", (event) => {
 });
 
 summary.then(({ videos, duration_s, captions }) => {
-  $("totals").textContent = `${counted(videos, "video")} · ${clock(duration_s)}`;
+  const minutes = Math.ceil(duration_s / 60);
+  const length = minutes < 120 ? `${minutes} min` : counted(Math.round(minutes / 60), "hour");
+  $("totals").textContent = `${counted(videos, "video")} · ${length}`;
   document.body.classList.toggle("captioned", Boolean(captions));
 });
 restore();
