@@ -49,7 +49,7 @@ VTX_INLINE at::Tensor ConceptModel::scores(const Encoded& queries, const Encoded
 
 VTX_INLINE at::Tensor ConceptModel::centred(const at::Tensor& clips, const at::Tensor& mean) {
   // The centre is shrunk towards the class mean, which is the origin here. That leaves a lone clip its
-  // direction, and on training clips it did better than the full mean at every size of collection.
+  // direction.
   constexpr double share_of_mean = 0.6;
   return unit_length(at::sub(clips, mean, share_of_mean));
 }
