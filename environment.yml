@@ -18,6 +18,7 @@ dependencies:
   - zlib
   - libsqlite
   - cpp-httplib
+  - openmpi
   # Toolchain: clang-tidy must have the compiler's major version
   - clangxx=22
   - clang-tools=22
@@ -26,6 +27,5 @@ dependencies:
   - cmake>=3.28
   - ninja
   - pkg-config
-  - ccache
   - ruff
   - mypy
