@@ -132,7 +132,7 @@ Case word_loss_case(std::int64_t rows, std::int64_t words, at::ScalarType dtype)
 }
 
 void bench(Arguments arguments) {
-  RuntimeOptions options;
+  RuntimeOptions options{.device = "cpu"};
   std::string only;
   bool json = false;
   CommandLine line("bench [OPTIONS]", "Times each tuned kernel against its plain LibTorch form.");

@@ -17,7 +17,7 @@ using namespace vtx;
 
 void time_search(Arguments arguments) {
   Path vectors_file, queries_file;
-  RuntimeOptions runtime;
+  RuntimeOptions runtime{.device = "cpu"};
   CommandLine line("coarse_search VECTORS QUERIES", "Times the coarse search, one query at a time.");
   runtime.add_to(line.positional("VECTORS", vectors_file).positional("QUERIES", queries_file));
   line.parse(arguments);

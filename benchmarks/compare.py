@@ -25,7 +25,9 @@ def cases(programs: Path, inputs: Inputs) -> dict[str, Case]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run compare", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="the cases to run; by default all")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help="the cases to run; by default all on the CPU"
+    )
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--videos", type=Path, help="a folder of videos; by default generated clips")
     parser.add_argument("--references", type=Path, help="`<id> <caption>` lines; by default generated ones")
@@ -40,13 +42,15 @@ def main() -> None:
         parser.error("--references and --hypotheses go together, and --repeats is at least 1")
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"  # the peers' Java
 
+    visible_gpus = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
     results = {}
     with tempfile.TemporaryDirectory() as scratch:
         inputs = Inputs(options, Path(scratch))
         known = cases(options.programs, inputs)
         if unknown := set(options.names) - set(known):
             parser.error(f"there is no case {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
-        for name in options.names or known:
+        for name in options.names or [name for name in known if not name.startswith("gpu-")]:
+            os.environ["CUDA_VISIBLE_DEVICES"] = visible_gpus if name.startswith("gpu-") else ""
             case = known[name]
             runs = [(case.vtx(), case.peer()) for _ in range(options.repeats)]
             ours, theirs = (statistics.median(side) for side in zip(*runs, strict=True))

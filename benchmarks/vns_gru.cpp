@@ -72,14 +72,17 @@ void time_training(Arguments arguments) {
     return;
   }
 
-  const auto dtype = dtype_of(runtime.start().precision);
-  VnsGruNetwork network(shape, at::randn({vocabulary_size, 300}) * 0.3, dtype, Random{0});
+  const Runtime chosen = runtime.start();
+  VnsGruNetwork network(shape, at::randn({vocabulary_size, 300}) * 0.3, dtype_of(chosen.precision),
+                        Random{0});
+  network.to(chosen.device);
   const CaptionedClips clips = random_clips(lengths);
   auto objective = CaptionObjective::of<CrossEntropy<AllCaptions>>();
   objective.batch_size = 128;
   objective.dropout = 0.5;
   CaptionTask task(network, clips, objective, [] { return JsonObject(); });
   AdamW optimizer({{trainable_state_of(network), 3e-4}});
+  if (chosen.precision == Precision::fp16) optimizer.scale_loss();
   EpochTimer timer;
   fit(network, task, optimizer,
       {.epochs = epochs,

@@ -21,7 +21,7 @@ Encoded random_vectors(std::int64_t count, std::int64_t length, bool gradients) 
 }
 
 void time_scoring(Arguments arguments) {
-  RuntimeOptions runtime;
+  RuntimeOptions runtime{.device = "cpu"};
   int text_count = 1024, clip_count = 670, words = 32, frames = 12;
   bool gradients = false;
   CommandLine line("xclip_score", "Times the multi-grained score.");

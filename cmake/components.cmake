@@ -33,6 +33,18 @@ if(VTX_WITH_KERNELS)
   target_link_libraries(vtx_torch INTERFACE DNNL::dnnl OpenMP::OpenMP_CXX)
 endif()
 
+# Capturing CUDA graphs is all that needs CUDA's own headers. They should be of LibTorch's major version.
+find_path(VTX_CUDA_INCLUDE_DIR cuda_runtime_api.h DOC "The CUDA toolkit's headers"
+          HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
+          PATH_SUFFIXES include targets/x86_64-linux/include targets/sbsa-linux/include)
+if(TORCH_CUDA_LIBRARIES AND VTX_CUDA_INCLUDE_DIR)
+  target_compile_definitions(vtx_torch INTERFACE VTX_WITH_CUDA=1)
+  target_include_directories(vtx_torch SYSTEM INTERFACE ${VTX_CUDA_INCLUDE_DIR})
+elseif(TORCH_CUDA_LIBRARIES)
+  message(WARNING "CUDA's headers were not found, so captioners train on a GPU without graphs, several times slower. "
+                  "Set CUDA_HOME.")
+endif()
+
 # For several ranks. Each is on if it is found, and only cluster/impl/<name>.ipp sees it. In this repository's own
 # build no other unit gets its flags, so switching it recompiles nothing else.
 function(vtx_cluster_component name found description library include_dirs)  # further arguments are definitions
@@ -58,7 +70,7 @@ set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 vtx_cluster_component(MPI "${MPI_CXX_FOUND}" "Running as several ranks" "${CMAKE_DL_LIBS}" "${MPI_CXX_INCLUDE_DIRS}"
                       VTX_MPI_LIBRARY="${MPI_mpi_LIBRARY}" OMPI_SKIP_MPICXX)
-if(VTX_WITH_MPI AND TORCH_CUDA_LIBRARIES)
+if(VTX_WITH_MPI AND TORCH_CUDA_LIBRARIES AND VTX_CUDA_INCLUDE_DIR)
   set(nccl_of_pip ${TORCH_INSTALL_PREFIX}/../nvidia/nccl)
   find_path(VTX_NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_of_pip}/include)
   find_library(VTX_NCCL_LIBRARY NAMES libnccl.so.2 nccl HINTS ${nccl_of_pip}/lib)

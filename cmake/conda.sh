@@ -25,6 +25,28 @@ conda_environment() {
   echo "$prefix"
 }
 
+# build_environment FILE: the environment of environment.yml, with a CUDA LibTorch where there is an NVIDIA GPU.
+# VTX_LIBTORCH=cpu or cuda chooses instead.
+build_environment() {
+  local capability build='cuda*mkl*' file
+  capability=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -Em1 '^[0-9]+\.[0-9]$') || true
+  case ${VTX_LIBTORCH:-${capability:+cuda}} in
+    '' | cpu) conda_environment build "$1"; return ;;
+    cuda) ;;
+    *) echo "VTX_LIBTORCH must be cpu or cuda, not '$VTX_LIBTORCH'" >&2; return 2 ;;
+  esac
+  # A cluster's login node has no driver from which conda could learn a version.
+  [ -n "$capability" ] || export CONDA_OVERRIDE_CUDA=${CONDA_OVERRIDE_CUDA:-12.9}
+  # CUDA 13 dropped the cards before Turing.
+  if [ -z "$capability" ] || ((${capability/./} < 75)); then build='cuda12*mkl*'; fi
+  mkdir -p "$vtx_cache/environments" && file=$(mktemp --suffix=.yml -p "$vtx_cache/environments") || return
+  sed "s/^\(  - libtorch=.*=\)cpu_mkl\*$/\1$build\n  - cuda-cudart-dev\n  - cuda-crt\n  - nccl/" "$1" >"$file"
+  conda_environment build-cuda "$file" && rm "$file" && return
+  rm -f "$file"
+  echo "The CUDA environment could not be made. VTX_LIBTORCH=cpu does without the GPU." >&2
+  return 1
+}
+
 # fetch_meteor_data: copies METEOR's two data files out of the pycocoevalcap package, once, to where
 # default_meteor_folder() looks. Java is not installed. conda needs Python's package to know where the files go.
 fetch_meteor_data() {

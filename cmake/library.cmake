@@ -8,10 +8,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 find_package(Boost 1.89 REQUIRED CONFIG COMPONENTS json program_options)
 find_package(range-v3 REQUIRED)
 find_package(Threads REQUIRED)
-block(SCOPE_FOR VARIABLES)
-  set(CMAKE_MESSAGE_LOG_LEVEL ERROR)  # it warns of a missing profiler library, which vtx does not use
-  find_package(Torch REQUIRED)
-endblock()
+include(${CMAKE_CURRENT_LIST_DIR}/torch.cmake)
 find_package(xtensor REQUIRED)
 
 # vtx_glob(OUT PATTERN LAYER...): the files that match PATTERN in the layers' folders.

@@ -7,13 +7,14 @@ add_compile_definitions(VTX_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+set(TORCH_FOLDERS device)  # across the layers
 foreach(kind HOST TORCH)
   add_library(test_support_${kind} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
   target_precompile_headers(test_support_${kind} PRIVATE ${VTX_${kind}_PRECOMPILED} <catch2/catch_test_macros.hpp>
                             <catch2/matchers/catch_matchers_all.hpp>)
   target_link_libraries(test_support_${kind} PUBLIC Catch2::Catch2WithMain)
 
-  foreach(layer IN LISTS VTX_${kind}_LAYERS)
+  foreach(layer IN LISTS VTX_${kind}_LAYERS ${kind}_FOLDERS)
     file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
     if(sources)
       add_executable(test_${layer} EXCLUDE_FROM_ALL ${sources})
@@ -39,6 +40,24 @@ foreach(script IN LISTS scripts)
   add_test(NAME programs_${name} COMMAND bash ${script} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   set_tests_properties(programs_${name} PROPERTIES ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
 endforeach()
+
+# The code for CUDA alone compiles against a toolkit's headers, even beside a LibTorch that is only for the CPU.
+if(VTX_CUDA_INCLUDE_DIR AND NOT TORCH_CUDA_LIBRARIES)
+  add_library(cuda_sources OBJECT EXCLUDE_FROM_ALL cuda_sources.cpp)
+  target_compile_definitions(cuda_sources PRIVATE VTX_SEPARATE_COMPILATION VTX_WITH_CUDA=1
+                             C10_CUDA_NO_CMAKE_CONFIGURE_FILE)
+  if(EXISTS ${VTX_CUDA_INCLUDE_DIR}/nccl.h)
+    target_compile_definitions(cuda_sources PRIVATE VTX_WITH_NCCL=1)
+  endif()
+  target_include_directories(cuda_sources SYSTEM PRIVATE ${VTX_CUDA_INCLUDE_DIR})
+  target_link_libraries(cuda_sources PRIVATE vtx_torch)
+  add_dependencies(tests cuda_sources)
+endif()
+
+# Only test_device uses a GPU; the others expect the CPU's bits.
+get_directory_property(cpu_tests TESTS)
+list(REMOVE_ITEM cpu_tests device)
+set_property(TEST ${cpu_tests} APPEND PROPERTY ENVIRONMENT CUDA_VISIBLE_DEVICES=)
 
 # Each wrong composition must give one error, with its own message.
 function(vtx_expect_compile_error mistake message)

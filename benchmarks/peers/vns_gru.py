@@ -5,10 +5,10 @@ Times the teacher phase at MSVD's sizes, on random captions of the given lengths
 
 import json
 import sys
-import time
 from collections.abc import Callable
 
 import torch
+from precision import DEVICE, autocast, now
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -29,7 +29,7 @@ class Gate(nn.Module):
         s = functional.dropout(s)
         sx, sh, sv = (a(s) for a in self.a)
         from_video = self.c[2](sv * self.b[2](functional.dropout(v)))
-        mask_x, mask_h = functional.dropout(torch.ones(2, len(s), HIDDEN))
+        mask_x, mask_h = functional.dropout(s.new_ones(2, len(s), HIDDEN))
         return lambda x, h, reset: self.norm(
             self.c[0](sx * self.b[0](x * mask_x)) + reset * self.c[1](sh * self.b[1](h * mask_h)) + from_video
         )
@@ -58,7 +58,7 @@ class VnsGru(nn.Module):
     def forward(self, s: Tensor, v: Tensor, tokens: Tensor) -> Tensor:
         """Teacher-forced outputs [batch, step, vector width]."""
         gates = [gate(s, v) for gate in self.gates]
-        states, mask = [torch.zeros(len(s), HIDDEN)] * 2, functional.dropout(torch.ones(len(s), HIDDEN))
+        states, mask = [s.new_zeros(len(s), HIDDEN)] * 2, functional.dropout(s.new_ones(len(s), HIDDEN))
         x, outputs = self.first(v), []
         for words in tokens.clamp(min=0).T:
             outputs.append((self.step(gates, x, states) * mask) @ self.project.weight)
@@ -67,9 +67,9 @@ class VnsGru(nn.Module):
 
 
 def update(model: VnsGru, adam: torch.optim.Adam, s: Tensor, v: Tensor, captions: list[Tensor]) -> None:
-    tokens = nn.utils.rnn.pad_sequence(captions, True, -100)
+    tokens = nn.utils.rnn.pad_sequence(captions, True, -100).to(DEVICE)
     real = tokens >= 0
-    with torch.autocast("cpu", torch.bfloat16):
+    with autocast():
         logits = model(s, v, tokens)[real] @ model.vectors.T
     weights = (real / real.sum(1, keepdim=True))[real] / len(tokens)
     adam.zero_grad()
@@ -80,15 +80,15 @@ def update(model: VnsGru, adam: torch.optim.Adam, s: Tensor, v: Tensor, captions
 
 def main() -> None:
     captions = [torch.randint(WORDS, (length,)) for length in sorted(map(int, sys.argv[1:]))]
-    model = VnsGru(torch.randn(WORDS, 300) * 0.3)
+    model = VnsGru(torch.randn(WORDS, 300, device=DEVICE) * 0.3).to(DEVICE)
     adam = torch.optim.Adam(model.parameters(), 3e-4, fused=True)
-    s, v = torch.rand(BATCH, SEMANTIC), torch.rand(BATCH, VISUAL)
+    s, v = torch.rand(BATCH, SEMANTIC, device=DEVICE), torch.rand(BATCH, VISUAL, device=DEVICE)
     seconds = []
-    for _ in range(3):
-        start = time.perf_counter()
+    for _ in range(3 if DEVICE == "cpu" else 10):
+        start = now()
         for first in range(0, len(captions), BATCH):
             update(model, adam, s, v, captions[first : first + BATCH])
-        seconds.append(time.perf_counter() - start)
+        seconds.append(now() - start)
     parameters = sum(weight.numel() for weight in model.parameters())
     print(json.dumps({"captions_per_s": len(captions) / min(seconds[1:]), "parameters": parameters}))
 

@@ -55,7 +55,9 @@ TEST_CASE("VNS-GRU's losses and gradients equal PyTorch's") {
                        stored.at("token_losses")) < 1e-4);
   CaptionTask task = fixture.task(0);
   task.begin_epoch(0, Random{0});
-  CHECK(std::abs(task.backward(0, Random{0}) - stored.at("loss").item<double>()) < 1e-5);
+  const at::Tensor loss = task.loss(0, Random{0});
+  loss.backward();
+  CHECK(std::abs(loss.item<double>() - stored.at("loss").item<double>()) < 1e-5);
   for (const auto& [name, parameter] : trainable_state_of(network)) {
     CAPTURE(name);
     CHECK(test::distance(parameter.grad(), stored.at("gradient." + name)) < 1e-4);

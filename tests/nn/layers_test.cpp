@@ -31,7 +31,7 @@ TEST_CASE("Clipping scales all gradients by their joint norm") {
   const at::Tensor a = at::zeros({1}).requires_grad_(), b = at::zeros({1}).requires_grad_();
   (3 * a + 4 * b).backward();
   AdamW optimizer({{{{"a", a}}, 1}, {{{"b", b}}, 1}});
-  CHECK(optimizer.clip_gradients(1) == 5);
+  CHECK(optimizer.clip_gradients(1).item<double>() == 5);
   optimizer.update(0, 1);
   const at::Tensor means = at::cat({optimizer.state().at("mean/a"), optimizer.state().at("mean/b")});
   CHECK(test::distance(means, 0.1 * at::tensor({0.6F, 0.8F})) < 1e-7);

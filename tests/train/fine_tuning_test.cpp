@@ -143,7 +143,9 @@ struct Tuning : Callback {
   TensorMap gradients() {
     model.train();
     task.begin_epoch(0, Random{1});
-    TensorMap all{{"loss", at::tensor(task.backward(0, Random{2}))}};
+    const at::Tensor loss = task.loss(0, Random{2});
+    loss.backward();
+    TensorMap all{{"loss", loss.detach().view({1})}};
     for (const auto& [name, parameter] : trainable_state_of(model)) all[name] = parameter.grad().to_dense();
     return all;
   }

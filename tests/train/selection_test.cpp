@@ -22,7 +22,9 @@ TEST_CASE("Training stops when its patience runs out") {
     int epoch = 0;
     std::int64_t batches_in(int /*epoch*/) const override { return 1; }
     void begin_epoch(int number, Random /*random*/) override { epoch = number; }
-    double backward(std::int64_t /*batch*/, Random /*random*/) override { return 0; }
+    at::Tensor loss(std::int64_t /*batch*/, Random /*random*/) override {
+      return at::zeros({}).requires_grad_();
+    }
     JsonObject validate() override { return {{"loss", losses.at(epoch)}}; }
   } task;
   Module model;

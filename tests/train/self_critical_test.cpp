@@ -25,7 +25,7 @@ struct CatOrDog {
     captioner.network().zero_grad();
     SelfCriticalTask task(captioner, set, std::move(reward), options, 0, {});
     task.begin_epoch(0, Random{0});
-    task.backward(0, Random{0});
+    task.loss(0, Random{0}).backward();
     return captioner.logits().grad()[0][0];
   }
 };

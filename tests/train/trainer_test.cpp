@@ -27,12 +27,9 @@ struct LineFit : Task, Callback {
     epoch = number;
     epoch_random = random;
   }
-  double backward(std::int64_t batch, Random random) override {
+  at::Tensor loss(std::int64_t batch, Random random) override {
     const at::Tensor x = random_normal({5, 4}, epoch_random.fork(batch)) + random_normal({5, 4}, random);
-    const at::Tensor loss =
-        (model.forward(x) - x.sum(1, true)).square().mean() * (step == poison_at ? NAN : 1);
-    loss.backward();
-    return loss.item<double>();
+    return (model.forward(x) - x.sum(1, true)).square().mean() * (step == poison_at ? NAN : 1);
   }
   JsonObject validate() override {
     weight_after_epoch.push_back(model.weight().clone());

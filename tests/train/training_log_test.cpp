@@ -24,14 +24,12 @@ struct LoggedFit : Task {
 
   std::int64_t batches_in(int /*epoch*/) const override { return 3; }
   void begin_epoch(int /*epoch*/, Random /*random*/) override {}
-  double backward(std::int64_t /*batch*/, Random random) override {
+  at::Tensor loss(std::int64_t /*batch*/, Random random) override {
     if (++updates == fail_at) {
       if (signal == 0) throw Error("killed");
       std::raise(signal);
     }
-    const at::Tensor loss = model.forward(at::full({1, 2}, random.uniform())).square().sum();
-    loss.backward();
-    return loss.item<double>();
+    return model.forward(at::full({1, 2}, random.uniform())).square().sum();
   }
   JsonObject validate() override { return {{"loss", model.weight().sum().item<double>()}}; }
 

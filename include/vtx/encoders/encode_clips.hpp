@@ -8,6 +8,7 @@
 #include <vtx/encoders/visual_tower.hpp>
 #include <vtx/kernels/ragged.hpp>
 #include <vtx/media/clip.hpp>
+#include <vtx/media/frames.hpp>
 #include <vtx/nn/tensor_cache.hpp>
 #include <vtx/samplers/frame_sampler.hpp>
 
@@ -22,7 +23,9 @@ struct FrameSource {
   FrameSampling sampling;
   TensorCache cache = TensorCache::none();
 
-  /// uint8 [frames, size, size, 3].
+  /// From a video, or from stored frames that were made in just this way.
+  Frames frames(const Clip& clip, const Resize& resize) const;
+  /// The same as uint8 [frames, size, size, 3].
   at::Tensor decode(const Clip& clip, const Resize& resize) const;
   /// The same through the cache, for towers that are being trained.
   at::Tensor pixels(const Clip& clip, const Resize& resize) const;

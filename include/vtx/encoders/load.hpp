@@ -43,7 +43,7 @@ struct OwnTower {
 };
 
 /// Opens what Tower::save_to wrote, where `model` holds its description under `role`. A tower that ran in
-/// int8 or merged tokens does so again, whatever `runtime` says.
+/// int8 or merged tokens does so again, whatever `runtime` says, but for int8 on a GPU.
 template <class Base>
 std::shared_ptr<Base> open_saved_tower(const Json& model, const Path& folder, const std::string& role,
                                        Runtime runtime, std::shared_ptr<Base> (*load)(TowerSource, Runtime),
@@ -53,7 +53,7 @@ std::shared_ptr<Base> open_saved_tower(const Json& model, const Path& folder, co
     if (find_member(description, "imported") != nullptr)
       return std::make_shared<ImportedTower>(member<std::string>(description, "imported"), runtime);
   }
-  if (member_or(description, "int8", false)) runtime.precision = Precision::int8;
+  if (member_or(description, "int8", false) && runtime.device.is_cpu()) runtime.precision = Precision::int8;
   if (member_or(description, "merges_tokens", false)) runtime.merges_tokens = true;
   std::shared_ptr<Base> tower;
   if (const auto kind = member_or<std::string>(description, "kind", ""); !kind.empty()) {

@@ -26,8 +26,8 @@ class TextTower : public Tower {
   virtual Encoded forward(const Ragged& ids) const = 0;
 
  protected:
-  /// Each token's word vector plus its position's. The gradient of `words` is sparse, since a batch has few
-  /// of them.
+  /// Each token's word vector plus its position's. On the CPU the gradient of `words` is sparse, since a
+  /// batch has few of them; on a GPU, counting them would make the host wait.
   static at::Tensor look_up(const Ragged& ids, const at::Tensor& words, const at::Tensor& positions);
   TensorMap probe() const override;
 };

@@ -27,6 +27,7 @@ struct Ragged {
 
   /// The same sequences holding other rows.
   Ragged with(at::Tensor other_rows) const { return {std::move(other_rows), offsets}; }
+  Ragged on(c10::Device device) const;
   /// A view of the sequences from `first` up to `last`.
   Ragged slice(std::int64_t first, std::int64_t last) const;
   Ragged select(std::span<const std::int64_t> sequences) const;

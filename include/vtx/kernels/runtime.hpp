@@ -13,9 +13,10 @@
 
 namespace vtx {
 
-/// The type that matrix products read. Sums, norms and the residual stream are always fp32. `int8` is for the
-/// transformer blocks of frozen towers alone; all else then runs in the processor's fastest float type.
-enum class Precision { fp32, bf16, int8 };
+/// The type that matrix products read. Sums, norms and the residual stream are always fp32. `fp16` is for
+/// GPUs alone. `int8` is for the transformer blocks of frozen towers on the CPU alone; all else then runs in
+/// the processor's fastest float type.
+enum class Precision { fp32, bf16, fp16, int8 };
 
 std::string_view name_of(Precision precision);
 /// Always a float type.
@@ -28,7 +29,7 @@ struct Runtime {
   bool merges_tokens = false;  ///< in frozen vision transformers
 
   /// With all that `--fast` does.
-  Runtime fast() const { return {device, Precision::int8, true}; }
+  Runtime fast() const { return {device, device.is_cpu() ? Precision::int8 : precision, true}; }
 };
 
 /// `--device`, `--precision`, `--threads` and `--fast`, as every command that runs a model takes them.
@@ -40,8 +41,8 @@ struct RuntimeOptions {
 
   void add_to(CommandLine& line);
 
-  /// Sets the process's thread count and resolves "auto": bf16 where the processor multiplies it natively,
-  /// and int8 with `fast`.
+  /// Sets the process's thread count and its GPU, and resolves "auto": a GPU if there is one, and bf16 where
+  /// the device multiplies it natively, else fp16 on a GPU and fp32 on the CPU, where `fast` makes it int8.
   Runtime start() const;
 };
 

@@ -21,7 +21,7 @@ struct WordBias {
 /// Immutable and thread-safe.
 class WordTable {
  public:
-  /// Products read the vectors as `dtype`.
+  /// Products read the vectors as row_product reads `dtype`.
   WordTable(const at::Tensor& vectors, at::ScalarType dtype);
 
   /// From fp32 [rows, width] to fp32 [rows, words], without gradients.

@@ -7,6 +7,7 @@
 
 #include <vtx/core/config.hpp>
 #include <vtx/media/clip.hpp>
+#include <vtx/media/frames.hpp>
 #include <vtx/media/resize.hpp>
 #include <vtx/media/timeline.hpp>
 
@@ -19,17 +20,10 @@ inline constexpr std::string_view video_decoder_version = "ffmpeg-1";
 /// true timeline, if decoding shows that the container described its frames wrongly.
 using FramePicker = std::function<std::vector<std::int64_t>(const Timeline&)>;
 
-struct Frames {
-  int size = 0;
-  std::vector<double> times_s = {};       ///< From the start of the clip.
-  std::vector<std::uint8_t> pixels = {};  ///< [count, size, size, 3], RGB
-
-  std::int64_t count() const { return std::ssize(times_s); }
-};
-
 /// The picked frames as a player shows them (upright, square pixels, HDR tone-mapped), resized. Only what
 /// they depend on is decoded, yet they equal those of decoding the whole file. Damage to any of that is an
 /// Error, never a blank or patched-up frame. Thread-safe and single-threaded: run one clip a core.
+/// A file of stored frames reads as a video of just those.
 Frames read_frames(const Clip& clip, const FramePicker& pick, const Resize& options);
 
 /// Throws what read_frames would for a missing, empty, truncated or unreadable file, one without video, or a

@@ -38,9 +38,12 @@ struct ClipStreams {
 
   std::int64_t size() const { return streams.front().size(); }
   ClipStreams select(std::span<const std::int64_t> clips) const;
+  /// The first `count` streams on `device`.
+  ClipStreams on(c10::Device device, std::size_t count) const;
 };
 
-/// The part of a captioner that is trained on captions.
+/// The part of a captioner that is trained on captions, and so the part on a GPU. Its arguments are on the
+/// host.
 class CaptionNetwork : public Module {
  public:
   /// Each token's cross-entropy given the true tokens before it, fp32 [tokens]. `captions` holds int64 ids,

@@ -56,7 +56,8 @@ class Retriever : public Module, public RetrievalModel {
   void start_projections(const at::Tensor& frame_map, const at::Tensor& frame_bias,
                          const at::Tensor& token_map, const at::Tensor& token_bias);
 
-  /// From the towers' features to what the similarity reads. `dropout` has a key for each clip or text.
+  /// From the towers' features, on any device, to what the similarity reads, on the towers'.
+  /// `dropout` has a key for each clip or text.
   /// `frames` are the real ones; if padding is scored, the visual tower's blank frame is added here, with its
   /// gradient.
   Encoded embed_clips(const Ragged& frames, KeyedDropout dropout = {}) const;
@@ -64,7 +65,8 @@ class Retriever : public Module, public RetrievalModel {
 
   /// Scores times the learned scale, [texts, clips], for a loss. `keys` seed the similarity's own dropout.
   at::Tensor logits(const Encoded& texts, const Encoded& clips, PairKeys keys = {}) const;
-  /// Unscaled scores of any number of pairs: in tiles, on all cores and without gradients.
+  /// Unscaled scores of any number of pairs: in tiles, on all cores and without gradients. The inputs may be
+  /// on any device, and the result is on the host.
   at::Tensor scores(const Encoded& texts, const Encoded& clips) const override;
   bool reads_parts() const override;
 
@@ -75,6 +77,7 @@ class Retriever : public Module, public RetrievalModel {
 
  private:
   at::ScalarType dtype() const { return dtype_of(parts_.visual->runtime.precision); }
+  c10::Device device() const { return parts_.visual->runtime.device; }
   at::Tensor blank_frame() const;
 
   RetrieverParts parts_;

@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include <vtx/kernels/semantic_gru.hpp>
 #include <vtx/kernels/word_table.hpp>
@@ -29,6 +31,9 @@ class VnsGruNetwork : public CaptionNetwork {
                           KeyedDropout dropout) const override;
   std::unique_ptr<StepDecoder> start(const ClipStreams& clips) const override;
 
+  using CaptionNetwork::to;
+  void to(c10::Device device, bool non_blocking = false) override;
+
   const VnsGruShape& shape() const { return shape_; }
 
  private:
@@ -42,7 +47,10 @@ class VnsGruNetwork : public CaptionNetwork {
     kernels::GruWeights cell;
   };
 
-  kernels::GruContext context_of(std::size_t layer, const ClipStreams& clips, KeyedDropout dropout) const;
+  ClipStreams inputs_of(const ClipStreams& clips) const { return clips.on(vectors_.device(), 3); }
+  std::vector<at::Tensor> masks_of(KeyedDropout dropout) const;
+  kernels::GruContext context_of(std::size_t layer, const ClipStreams& clips,
+                                 std::span<const at::Tensor> masks) const;
   at::Tensor first_input(const ClipStreams& clips) const;
   at::Tensor word_input(const at::Tensor& tokens) const;
   at::Tensor query(const at::Tensor& state, const at::Tensor& mask = {}) const;

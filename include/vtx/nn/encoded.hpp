@@ -5,6 +5,7 @@
 
 #include <ATen/TensorOperators.h>
 
+#include <vtx/kernels/device.hpp>
 #include <vtx/kernels/ragged.hpp>
 
 namespace vtx {
@@ -15,6 +16,7 @@ struct Encoded {
   Ragged parts;      ///< `count` sequences of [length, width]
 
   std::int64_t size() const { return parts.size(); }
+  Encoded on(c10::Device device) const { return {upload(whole, device), parts.on(device)}; }
   Encoded slice(std::int64_t first, std::int64_t last) const {
     return {whole.slice(0, first, last), parts.slice(first, last)};
   }

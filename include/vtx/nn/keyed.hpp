@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include <ATen/core/Tensor.h>
 
@@ -21,8 +22,8 @@ struct KeyedDropout {
 
   /// fp32 [samples, width], with the width and device of the rows `like`. Undefined at rate 0.
   at::Tensor mask(const at::Tensor& like) const;
-  /// The same on the CPU, for a network that drops in several places, which `site` numbers.
-  at::Tensor mask(std::int64_t width, std::uint64_t site) const;
+  /// The same for each of the places where a network drops. Every device draws the same masks.
+  std::vector<at::Tensor> masks(at::IntArrayRef widths, c10::Device device) const;
 };
 
 }  // namespace vtx

@@ -52,7 +52,7 @@ class CaptionTask : public Task {
 
   std::int64_t batches_in(int epoch) const override { return std::ssize(batches_of(epoch, Random{0})); }
   void begin_epoch(int epoch, Random random) override;
-  double backward(std::int64_t batch, Random random) override;
+  at::Tensor loss(std::int64_t batch, Random random) override;
   JsonObject validate() override { return validation_(); }
 
  private:

@@ -36,6 +36,9 @@ class Chunks {
   std::int64_t recomputed_count_ = 0;
 };
 
+/// MemoryPlan's own on the CPU, and two fifths of a GPU's memory.
+double default_activation_gib(c10::Device device);
+
 /// The sequences of all `parts`, in order. There must be at least one part.
 Ragged concatenate(std::span<const Ragged> parts);
 

@@ -28,10 +28,13 @@ class RetrievalSplit {
   std::span<const std::int64_t> clip_of_caption() const { return clip_of_caption_; }
   std::int64_t first_caption(std::int64_t clip) const { return first_caption_[clip]; }
 
-  /// Those of a tower that is being trained are differentiable, and the split must outlive their backward
-  /// pass. A batch's clips and captions share one `chunks`, and so one budget of memory.
+  /// A frozen tower's are on the host. Those of one that is being trained are on its device and
+  /// differentiable, and the split must outlive their backward pass. A batch's clips and captions share one
+  /// `chunks`, and so one budget of memory.
   Ragged frame_features(std::span<const std::int64_t> clips, Chunks& chunks) const;
   Encoded text_features(std::span<const std::int64_t> captions, Chunks& chunks) const;
+  /// Starts to bring a GPU what the next batch's `frame_features` will read. Not thread-safe.
+  void prefetch(std::span<const std::int64_t> clips) const;
   /// Without gradients.
   Ragged frame_features(std::span<const std::int64_t> clips) const;
   Encoded text_features(std::span<const std::int64_t> captions) const;

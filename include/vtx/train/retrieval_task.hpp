@@ -33,7 +33,7 @@ class RetrievalTask : public Task {
 
   std::int64_t batches_in(int /*epoch*/) const override { return batch_count_; }
   void begin_epoch(int epoch, Random random) override;
-  double backward(std::int64_t batch, Random random) override;
+  at::Tensor loss(std::int64_t batch, Random random) override;
   void constrain() override { model_.limit_scale(); }
   JsonObject validate() override;
 

@@ -44,7 +44,7 @@ class SelfCriticalTask : public Task {
 
   std::int64_t batches_in(int /*epoch*/) const override { return std::ssize(batches_of(Random{0})); }
   void begin_epoch(int /*epoch*/, Random random) override { batches_ = batches_of(random); }
-  double backward(std::int64_t batch, Random random) override;
+  at::Tensor loss(std::int64_t batch, Random random) override;
   JsonObject validate() override { return validation_(); }
 
  private:

@@ -24,7 +24,7 @@ class TaggerTask : public Task {
 
   std::int64_t batches_in(int /*epoch*/) const override;
   void begin_epoch(int epoch, Random random) override;
-  double backward(std::int64_t batch, Random random) override;
+  at::Tensor loss(std::int64_t batch, Random random) override;
   JsonObject validate() override;
 
  private:

@@ -8,6 +8,7 @@
 #include <vtx/encoders/encode_clips.hpp>
 #include <vtx/encoders/staged.hpp>
 #include <vtx/train/chunks.hpp>
+#include <vtx/train/prefetch.hpp>
 
 namespace vtx {
 
@@ -23,11 +24,14 @@ class TrainedFrames {
 
   /// fp32 [frames, width] for each clip. This object must outlive the backward pass.
   Ragged features(std::span<const std::int64_t> clips, Chunks& chunks) const;
+  /// As Prefetch::start. This object must not move afterwards.
+  void prefetch(std::span<const std::int64_t> clips) const;
 
  private:
-  at::Tensor pixels_of(std::int64_t clip) const;
-  /// [frames, tokens, width]
-  at::Tensor stem_of(std::int64_t clip) const;
+  /// The stem's output [frames, tokens, width] for the first `cached_clips_`, and pixels for the others.
+  at::Tensor input_of(std::int64_t clip) const;
+  /// Through the frozen stem or, in a tower without stages, through all of it.
+  at::Tensor from_pixels(const at::Tensor& pixels) const;
   Ragged encode(std::span<const std::int64_t> clips) const;
 
   const VisualTower& tower_;
@@ -38,6 +42,7 @@ class TrainedFrames {
   std::string stem_key_;
   std::int64_t frame_tokens_ = 0, cached_clips_ = 0;
   std::vector<std::int64_t> frame_counts_;
+  mutable Prefetch inputs_;  // last, as its threads read the others
 };
 
 }  // namespace vtx

@@ -21,8 +21,8 @@ class Task {
   virtual ~Task() = default;
   virtual std::int64_t batches_in(int epoch) const = 0;
   virtual void begin_epoch(int epoch, Random random) = 0;
-  /// Accumulates the gradients of one of the epoch's batches, and returns its loss.
-  virtual double backward(std::int64_t batch, Random random) = 0;
+  /// The loss of one of the epoch's batches: a differentiable scalar on the device of the parameters.
+  virtual at::Tensor loss(std::int64_t batch, Random random) = 0;
   /// Runs after each update, for constraints on the weights.
   virtual void constrain() {}
   /// Metrics on validation data. Gradients are off.
@@ -86,8 +86,8 @@ class Diverged : public Error {
 };
 
 /// Trains the parameters of `model` that have gradients and leaves them as they were after the best epoch.
-/// A non-finite loss or gradient throws Diverged before any weight changes. If there is a checkpoint to
-/// write, SIGINT and SIGTERM take effect only after the update in progress has been saved.
+/// A non-finite loss or gradient throws Diverged, and no such gradient reaches a weight. If there is a
+/// checkpoint to write, SIGINT and SIGTERM take effect only after the update in progress has been saved.
 TrainState fit(Module& model, Task& task, Optimizer& optimizer, const TrainOptions& options,
                std::span<Callback* const> callbacks = {});
 

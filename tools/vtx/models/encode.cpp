@@ -3,11 +3,13 @@
 #include <map>
 
 #include <vtx/cluster/ranks.hpp>
+#include <vtx/core/parallel.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/data/video_files.hpp>
 #include <vtx/encoders/encode_clips.hpp>
 #include <vtx/encoders/towers.hpp>
 #include <vtx/io/npy.hpp>
+#include <vtx/media/stored_frames.hpp>
 #include <vtx/samplers/frame_rules.hpp>
 
 #include "../commands.hpp"
@@ -19,7 +21,7 @@ void encode_on_rank(Arguments arguments) {
   Path folder, out;
   std::string visual(clip::VisionB32::checkpoint), frames = "one-per-second:12";
   RuntimeOptions runtime;
-  bool no_cache = false, json = false;
+  bool pixels = false, no_cache = false, json = false;
   CommandLine line("vtx encode FOLDER --visual NAME --out DIR",
                    "Writes the features of each video in FOLDER to DIR/<clip>.npy, as [frames, width].");
   line.positional("FOLDER", folder)
@@ -27,18 +29,22 @@ void encode_on_rank(Arguments arguments) {
       .option("out", out, "Folder for the features; without it they only go to the cache")
       .option("frames", frames, "one-per-second:N, whole-frame-rate:N, uniform:N or tsn:N");
   runtime.add_to(line);
-  line.flag("no-cache", no_cache, "Neither read nor fill the feature cache")
+  line.flag("pixels", pixels,
+            "Write the tower's input to DIR/<clip>.frames instead, to fine-tune without FFmpeg")
+      .flag("no-cache", no_cache, "Neither read nor fill the feature cache")
       .flag("json", json, "Print the counts and the speed as JSON")
       .parse(arguments);
 
-  const FrameSource source{parse_frame_sampling(frames), no_cache ? TensorCache::none() : TensorCache()};
+  if (pixels && out.empty()) throw UsageError("--pixels needs --out DIR");
+  FrameSource source{parse_frame_sampling(frames), no_cache ? TensorCache::none() : TensorCache()};
   const Runtime chosen = runtime.start();
   Problems problems;
   std::vector<Clip> clips;  // every n-th, for this rank to encode and write
   std::vector<Path> targets;
   std::map<Path, Path> video_of_target;
   for (int number = 0; const Path& video : find_videos(folder)) {
-    const Path target = out / video.lexically_relative(folder).replace_extension(".npy");
+    const Path target =
+        out / video.lexically_relative(folder).replace_extension(pixels ? stored_frames_extension : ".npy");
     if (number++ % rank_count() == this_rank()) {
       clips.push_back({video});
       targets.push_back(target);
@@ -52,12 +58,27 @@ void encode_on_rank(Arguments arguments) {
   problems.throw_if_any(folder.string());
   const auto tower = load_visual_tower(Repository(visual), chosen);
   tower->warm_up();
+  if (tower->reads_whole_clips())
+    source.sampling = parse_frame_sampling(std::format("uniform:{}", tower->clip_frames));
 
   wait_for_ranks();
   const Stopwatch watch;
   std::atomic<std::int64_t> own_clips = 0, own_frames = 0;
   Problems unreadable;
-  {
+  if (pixels) {
+    const Resize& resize = tower->preprocessing.resize;
+    Progress progress("Decoding video", std::ssize(clips), "clips");
+    parallel_for(clips.size(), [&](std::size_t index) {
+      unreadable.collect([&] {
+        const StoredFrames stored{source.frames(clips[index], resize),
+                                  describe_framing(source.sampling.name, resize)};
+        write_stored_frames(targets[index], stored);
+        ++own_clips;
+        own_frames += stored.frames.count();
+      });
+      progress.advance();
+    });
+  } else {
     const Alone alone;
     encode_clips(*tower, clips, source, unreadable, [&](std::size_t index, const at::Tensor& features) {
       if (!out.empty()) {

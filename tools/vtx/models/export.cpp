@@ -11,13 +11,15 @@ namespace vtx::commands {
 
 void export_model(Arguments arguments) {
   Path folder, out;
+  RuntimeOptions runtime{.precision = "fp32"};
   CommandLine line(
       "vtx export M [--out DIR]",
       "Writes a retrieval model for Python: towers for Transformers, and a loader for the rest.");
   line.positional("M", folder)
       .option("out", out, "A new or empty folder; by default M-export")
+      .option("device", runtime.device, "Where the scores that check the export are computed")
       .parse(arguments);
-  const auto model = load_retrieval_model(folder, RuntimeOptions{.precision = "fp32"}.start());
+  const auto model = load_retrieval_model(folder, runtime.start());
   if (out.empty()) out = std::filesystem::canonical(folder).concat("-export");
 
   const std::initializer_list<LoaderFile> loader{

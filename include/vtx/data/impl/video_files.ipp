@@ -15,7 +15,7 @@ namespace detail {
 
 inline constexpr auto video_extensions = std::to_array<std::string_view>(
     {".mp4", ".avi", ".mkv", ".mov",  ".webm", ".m4v", ".mpg", ".mpeg", ".wmv", ".flv", ".3gp",
-     ".3g2", ".ts",  ".mts", ".m2ts", ".ogv",  ".mxf", ".vob", ".asf",  ".y4m", ".gif"});
+     ".3g2", ".ts",  ".mts", ".m2ts", ".ogv",  ".mxf", ".vob", ".asf",  ".y4m", ".gif", ".frames"});
 inline constexpr auto picture_extensions =
     std::to_array<std::string_view>({".jpg", ".jpeg", ".png", ".webp"});
 

@@ -49,14 +49,11 @@ VTX_INLINE Encoded ClipText::finish(const Ragged& ids, const at::Tensor& tokens,
   const at::Tensor projected =
       projection_->forward(output_norm_->forward(states.rows, dtype), {.widen = true});
 
-  const at::Tensor host_ids = ids.rows.cpu();
-  const auto* id = host_ids.const_data_ptr<std::int64_t>();
-  std::vector<std::int64_t> ends;
-  for (std::int64_t i = 0; i < ids.size(); ++i) {
-    const auto* last = id + ids.offsets[i + 1] - 1;
-    ends.push_back(std::find(id + ids.offsets[i], last, *last) - id);
-  }
-  return {projected.index_select(0, index_tensor(ends, projected)), ids.with(projected)};
+  const at::Tensor bounds = index_tensor(ids.offsets, ids.rows);
+  const at::Tensor last_ids = ids.rows.index_select(0, bounds.slice(0, 1) - 1);
+  // Of equal values, argmax takes the first.
+  const at::Tensor ends = ids.padded().eq(last_ids.unsqueeze(1)).to(at::kByte).argmax(1);
+  return {projected.index_select(0, bounds.slice(0, 0, -1) + ends), ids.with(projected)};
 }
 
 }  // namespace vtx

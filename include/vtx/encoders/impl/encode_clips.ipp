@@ -14,6 +14,8 @@
 #include <vtx/core/parallel.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/encoders/encode_clips.hpp>
+#include <vtx/kernels/device.hpp>
+#include <vtx/media/stored_frames.hpp>
 #include <vtx/media/video.hpp>
 #include <vtx/samplers/frame_rules.hpp>
 
@@ -106,16 +108,29 @@ VTX_INLINE std::string clip_identity(const Clip& clip) {
                      file_identity(clip.path));
 }
 
-VTX_INLINE at::Tensor FrameSource::decode(const Clip& clip, const Resize& resize) const {
+VTX_INLINE Frames FrameSource::frames(const Clip& clip, const Resize& resize) const {
+  if (holds_stored_frames(clip.path)) {
+    StoredFrames stored = read_stored_frames(clip);
+    const std::string wanted = describe_framing(sampling.name, resize);
+    if (stored.framing == wanted && stored.frames.size == resize.size) return std::move(stored.frames);
+    throw Error(
+        "{} holds frames for '{:.200}', not '{}'; run `vtx encode --pixels` with this run's --visual and "
+        "--frames",
+        clip.path.string(), stored.framing, wanted);
+  }
   const Random random = Random{0}.fork(clip.path.filename().string());
-  const auto frames = std::make_shared<Frames>(
-      read_frames(clip, [&](const Timeline& timeline) { return sampling.pick(timeline, random); }, resize));
+  return read_frames(clip, [&](const Timeline& timeline) { return sampling.pick(timeline, random); }, resize);
+}
+
+VTX_INLINE at::Tensor FrameSource::decode(const Clip& clip, const Resize& resize) const {
+  const auto read = std::make_shared<Frames>(frames(clip, resize));
   return at::from_blob(
-      frames->pixels.data(), {frames->count(), frames->size, frames->size, 3}, [frames](void*) {},
+      read->pixels.data(), {read->count(), read->size, read->size, 3}, [read](void*) {},
       at::dtype(at::kByte));
 }
 
 VTX_INLINE at::Tensor FrameSource::pixels(const Clip& clip, const Resize& resize) const {
+  if (holds_stored_frames(clip.path)) return decode(clip, resize);  // the cache would only hold a copy
   const std::string entry =
       std::format("pixels {} {} {} {} {}", resize.size, resize.short_side, std::to_underlying(resize.filter),
                   resize.round_crop_to_even, key(clip));
@@ -140,8 +155,10 @@ VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> cli
   if (rank_count() > 1) return detail::encode_clips_on_ranks(tower, clips, wanted, problems, sink);
   const bool whole = tower.reads_whole_clips();
   const detail::FeatureSource source(tower, wanted);
-  // Merged frames take less of the cache.
-  const std::int64_t batch_frames = tower.batch_frames * (tower.allowed_runtime().merges_tokens ? 3 : 2) / 2;
+  // Merged frames take less of the cache. A GPU takes most clips whole.
+  const std::int64_t batch_frames =
+      tower.runtime.device.is_cpu() ? tower.batch_frames * (tower.allowed_runtime().merges_tokens ? 3 : 2) / 2
+                                    : 32;
   Progress progress("Encoding video", std::ssize(clips), "clips");
   detail::JobQueue queue;
 
@@ -163,7 +180,7 @@ VTX_INLINE void encode_clips(const VisualTower& tower, std::span<const Clip> cli
     const auto unfinished = std::make_shared<std::atomic<std::int64_t>>(count);
     for (std::int64_t i = 0; i < count; ++i) {
       queue.add([&, index, key, features, unfinished, batch = batches[i], target = targets[i]] {
-        target.copy_(tower.forward(batch.to(tower.runtime.device)));
+        target.copy_(tower.forward(upload(batch, tower.runtime.device)));
         if (--*unfinished > 0) return;
         if (!features.isfinite().all().item<bool>()) {
           throw Error("the visual tower gives non-finite features for {}", clips[index].path.string());

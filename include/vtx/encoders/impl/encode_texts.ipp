@@ -4,6 +4,7 @@
 #include <vtx/cluster/collectives.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/encoders/encode_texts.hpp>
+#include <vtx/kernels/device.hpp>
 
 namespace vtx {
 namespace detail {
@@ -12,7 +13,7 @@ namespace detail {
 // Returns the texts in those.
 VTX_INLINE Share run_text_tower(const TextTower& tower, const Ragged& ids,
                                 const std::function<void(std::int64_t, const Encoded&)>& take) {
-  constexpr std::int64_t batch_tokens = 768;
+  const std::int64_t batch_tokens = tower.runtime.device.is_cpu() ? 768 : 16'384;
   std::vector<std::int64_t> starts;
   for (std::int64_t i = 0; i < ids.size(); ++i) {
     if (starts.empty() || ids.offsets[i + 1] - ids.offsets[starts.back()] > batch_tokens) starts.push_back(i);
@@ -22,7 +23,7 @@ VTX_INLINE Share run_text_tower(const TextTower& tower, const Ragged& ids,
 
   const Share texts{starts[batches.first], starts[batches.last]};
   Progress progress("Encoding text", texts.size(), "texts");
-  infer_in_parallel(batches.size(), [&](std::int64_t number) {
+  infer_on(tower.runtime.device, batches.size(), [&](std::int64_t number) {
     const std::int64_t batch = batches.first + number;
     take(starts[batch], tower.forward(ids.slice(starts[batch], starts[batch + 1])));
     progress.advance(starts[batch + 1] - starts[batch]);

@@ -27,8 +27,7 @@ VTX_INLINE Ragged ImportedTower::read(std::span<const Sample> samples, int max_f
       problems.add(failure.what());
     }
   }
-  const Ragged all = samples.empty() ? Ragged{none} : Ragged::of(clips);
-  return all.with(all.rows.to(runtime.device));
+  return samples.empty() ? Ragged{none} : Ragged::of(clips);
 }
 
 VTX_INLINE at::Tensor ImportedTower::forward(const at::Tensor& /*pixels*/) const {

@@ -5,6 +5,7 @@
 #include <vtx/cluster/collectives.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/encoders/padding.hpp>
+#include <vtx/kernels/device.hpp>
 
 namespace vtx {
 
@@ -49,12 +50,13 @@ VTX_INLINE Encoded encode_padded_texts(const TextTower& tower, std::span<const s
   if (const auto hit = cache.get(key); on_all_ranks(hit.has_value()))
     return {hit->at("sentences"), Ragged::of_equal(hit->at("tokens"))};
 
-  const std::int64_t count = ids.size(), batch = std::max(1, 576 / length);
+  const std::int64_t count = ids.size(),
+                     batch = std::max(1, (tower.runtime.device.is_cpu() ? 576 : 8192) / length);
   const at::Tensor tokens = at::empty({count, length, tower.output_width}, dtype_of(tower.runtime.precision));
   Encoded all{at::empty({count, tower.output_width}), Ragged::of_equal(tokens)};
   const Share share = own_share(count, batch);
   Progress progress("Encoding padded text", share.size(), "texts");
-  infer_in_parallel((share.size() + batch - 1) / batch, [&](std::int64_t number) {
+  infer_on(tower.runtime.device, (share.size() + batch - 1) / batch, [&](std::int64_t number) {
     const std::int64_t first = share.first + number * batch, last = std::min(first + batch, count);
     const PaddedIds padded(ids.slice(first, last), length);
     const Encoded own = padded.merge(tower.forward(padded.both)), target = all.slice(first, last);
@@ -76,7 +78,7 @@ VTX_INLINE at::Tensor encode_blank_frame(const VisualTower& tower) {
   }
   const int size = tower.preprocessing.resize.size;
   const at::Tensor colour = 255 * at::tensor(at::ArrayRef<float>(tower.preprocessing.mean));
-  return tower.forward(colour.repeat({1, size, size, 1}).to(tower.runtime.device));
+  return tower.forward(upload(colour, tower.runtime.device).repeat({1, size, size, 1}));
 }
 
 }  // namespace vtx

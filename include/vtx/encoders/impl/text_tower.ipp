@@ -22,7 +22,8 @@ VTX_INLINE Ragged TextTower::tokenize(std::span<const std::string> texts, int li
 
 VTX_INLINE at::Tensor TextTower::look_up(const Ragged& ids, const at::Tensor& words,
                                          const at::Tensor& positions) {
-  return at::embedding(words, ids.rows, /*padding_idx=*/-1, /*scale_grad_by_freq=*/false, /*sparse=*/true) +
+  return at::embedding(words, ids.rows, /*padding_idx=*/-1, /*scale_grad_by_freq=*/false,
+                       /*sparse=*/words.is_cpu()) +
          at::embedding(positions, ids.positions());
 }
 

@@ -10,6 +10,7 @@ VTX_INLINE void Tower::run_on(Runtime chosen) {
 
 VTX_INLINE Runtime Tower::allowed_runtime() const {
   if ((runtime.precision != Precision::int8 && !runtime.merges_tokens) || is_frozen()) return runtime;
+  if (runtime.precision != Precision::int8) return {runtime.device, runtime.precision};
   return {runtime.device, dtype_of(runtime.precision) == at::kFloat ? Precision::fp32 : Precision::bf16};
 }
 

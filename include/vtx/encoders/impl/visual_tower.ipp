@@ -1,5 +1,6 @@
 #include <vtx/encoders/families.hpp>
 #include <vtx/encoders/visual_tower.hpp>
+#include <vtx/kernels/device.hpp>
 
 namespace vtx {
 namespace detail {
@@ -56,11 +57,11 @@ VTX_INLINE Preprocessing parse_preprocessing(const Json& settings, Preprocessing
 VTX_INLINE at::Tensor VisualTower::normalise(const at::Tensor& pixels) const {
   // Constants as long as the last dimension, rather than 3 long, let these loops vectorise.
   const auto per_value = [&](const std::array<float, 3>& channels) {
-    return at::tensor(at::ArrayRef<float>(channels)).repeat({pixels.size(-1) / 3}).to(pixels.device());
+    return at::tensor(at::ArrayRef<float>(channels)).repeat({pixels.size(-1) / 3});
   };
   return pixels.to(at::kFloat)
-      .sub_(255 * per_value(preprocessing.mean))
-      .mul_(1 / (255 * per_value(preprocessing.deviation)));
+      .sub_(upload(255 * per_value(preprocessing.mean), pixels.device()))
+      .mul_(upload(1 / (255 * per_value(preprocessing.deviation)), pixels.device()));
 }
 
 VTX_INLINE TensorMap VisualTower::probe() const {

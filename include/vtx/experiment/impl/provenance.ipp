@@ -12,7 +12,7 @@ VTX_INLINE JsonObject run_configuration(const std::string& program, const Experi
   JsonObject run{{"program", program},
                  {"dataset", dataset_summary(dataset)},
                  {"seed", options.seed},
-                 {"device", runtime.device.str()},
+                 {"device", c10::Device(runtime.device.type()).str()},
                  {"precision", name_of(runtime.precision)},
                  {"merges_tokens", runtime.merges_tokens}};
   const InputSources& sources = options.sources;

@@ -84,6 +84,8 @@ class RetrievalRun {
         options_(read_retrieval_options(
             uses_projected_options() ? *recipe_.projected_options : recipe_.options, assigned_)) {
     if (context.frames) recipe_.frames = *context.frames;
+    if (!assigned_.contains("activation_gib") && options_.activation_gib == MemoryPlan().activation_gib)
+      options_.activation_gib = default_activation_gib(context.runtime.device);
     if (recipe_.zero_shot) {
       require_shared_space();
       options_.epochs = 0;

@@ -54,6 +54,7 @@ class RetrievingGruRun {
     const auto train = by_language(visual, Split::train), test = by_language(visual, Split::test);
     require_varied_features(train.at(language).features);
     RetrievingGruCaptioner captioner = make_captioner(std::move(visual), train);
+    captioner.network().to(context_.runtime.device);
     captioner.require_unseen(context_.dataset[Split::validation]);
     captioner.require_unseen(context_.dataset[Split::test]);
     const JsonObject details = train_network(captioner, train);

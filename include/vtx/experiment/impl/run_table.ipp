@@ -115,7 +115,7 @@ VTX_INLINE void run_rows_on_rank(const std::string& program, Arguments arguments
   context.checkpoint_folder = context.folder / std::format("checkpoints-{:.8}", context.identity);
   if (!options.out)
     note("If this run is interrupted, repeat it with --out {} to resume", context.folder.string());
-  note_time_estimate(trials);
+  if (runtime.device.is_cpu()) note_time_estimate(trials);  // it times one core on a few items
   std::vector<RowResult> results;
   std::vector<Published> published;
   for (std::size_t i = 0; i < rows.size(); ++i) {

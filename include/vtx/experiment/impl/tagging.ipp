@@ -42,6 +42,7 @@ VTX_INLINE std::shared_ptr<ConceptTagger> fit_tagger(const RowContext& context,
   Random random = Random{context.seed}.fork("tagger");
   auto tagger = std::make_shared<ConceptTagger>(train_features.size(1), description,
                                                 dtype_of(context.runtime.precision), random);
+  tagger->to(context.runtime.device);
   const LabelledClips train{train_features, keyword_labels(captions.train, keywords)};
   const LabelledClips validation{validation_features, keyword_labels(captions.validation, keywords)};
   TaggerTask task(*tagger, train, validation);

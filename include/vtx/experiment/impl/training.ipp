@@ -61,6 +61,7 @@ VTX_INLINE JsonObject fit_row(const RowContext& context, Module& model, Task& ta
   options.identity = detail::own_checkpoint_prefix(context) + fingerprint(options.identity + stage);
   options.checkpoint = checkpoint_path(context, options.identity);
   options.checkpoint_every = context.checkpoint_every;
+  if (context.runtime.precision == Precision::fp16) optimizer.scale_loss();
   ProgressBar bar(options.epochs, metric);
   TrainingLog log(context.folder / "logs" / stage);
   std::vector<Callback*> callbacks;

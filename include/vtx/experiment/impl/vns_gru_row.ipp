@@ -61,6 +61,7 @@ class VnsGruRun {
     }
     VnsGruCaptioner captioner(std::move(parts), dtype_of(context_.runtime.precision),
                               Random{context_.seed}.fork("model"));
+    captioner.network().to(context_.runtime.device);
     captioner.language = context_.dataset.language;
     captioner.rules.max_tokens = options_.max_words;
     captioner.beams = options_.beams;

@@ -133,7 +133,9 @@ VTX_INLINE at::Tensor multi_grained(const MultiGrainedWeights& weights, const at
   if (using Fused = detail::FusedSimilarityAttention; is_tunable(sentences))
     return detail::sum_grains(weights, sentences, words, clips, frames, dtype, Fused::attend, Fused::block);
 #endif
-  return plain::multi_grained(weights, sentences, words, clips, frames, dtype);
+  // A GPU would round the sums too, which the temperature magnifies a hundredfold.
+  return plain::multi_grained(weights, sentences, words, clips, frames,
+                              sentences.is_cpu() ? dtype : at::kFloat);
 }
 
 }  // namespace vtx::kernels

@@ -47,6 +47,22 @@ VTX_INLINE at::Tensor finish_linear(at::Tensor y, const at::Tensor& bias, const 
   return y.to(dtype);
 }
 
+// A GPU's time goes into passes over the result. So the product adds the bias, the activation stays in x's
+// type, and quick GELU is one kernel and a factor: z·σ(kz) = silu(kz)/k, with k folded into the weights.
+VTX_INLINE at::Tensor linear_on_gpu(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
+                                    LinearOptions options) {
+  const bool quick = options.activation == Activation::quick_gelu;
+  const auto read = [&](const at::Tensor& values) {
+    return (quick ? values * quick_gelu_slope : values).to(x.scalar_type());
+  };
+  at::Tensor y = bias.defined() ? at::addmm(read(bias), x, read(weight).t()) : at::mm(x, read(weight).t());
+  if (quick) {
+    y = at::silu(y).div_(quick_gelu_slope);
+    options.activation = Activation::none;
+  }
+  return finish_linear(y, {}, options, result_dtype(x, options));
+}
+
 #ifdef VTX_WITH_KERNELS
 struct TunedProduct : torch::autograd::Function<TunedProduct> {
   static at::Tensor product(const at::Tensor& a, const at::Tensor& b, at::ScalarType dtype) {
@@ -92,7 +108,7 @@ VTX_INLINE at::Tensor matmul(const at::Tensor& a, const at::Tensor& b) {
     return detail::TunedProduct::apply(a, b);
 #endif
   const at::Tensor product = at::mm(a, b);
-  return product.scalar_type() == at::kBFloat16 ? product.to(at::kFloat) : product;
+  return at::isReducedFloatingType(product.scalar_type()) ? product.to(at::kFloat) : product;
 }
 
 #ifdef VTX_WITH_KERNELS
@@ -137,6 +153,7 @@ VTX_INLINE at::Tensor linear(const at::Tensor& x, const at::Tensor& weight, cons
                              PackedWeights& packed, const LinearOptions& options) {
   TORCH_CHECK(!options.gain.defined() || options.activation == Activation::none,
               "a gain cannot follow an activation");
+  if (!x.is_cpu()) return detail::linear_on_gpu(x, weight, bias, options);
   if (needs_gradient(x, weight, bias, options.gain, options.residual))
     return differentiable_linear(x, weight, bias, packed.for_training, options);
 #ifdef VTX_WITH_KERNELS

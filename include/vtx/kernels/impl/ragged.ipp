@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include <vtx/kernels/device.hpp>
 #include <vtx/kernels/ragged.hpp>
 
 namespace vtx {
@@ -39,7 +40,7 @@ VTX_INLINE at::Tensor zero_rows(const at::Tensor& like, std::int64_t count) {
 }  // namespace detail
 
 VTX_INLINE at::Tensor index_tensor(std::span<const std::int64_t> indices, const at::Tensor& like) {
-  return at::tensor(at::IntArrayRef(indices.data(), indices.size()), at::kLong).to(like.device());
+  return upload(at::tensor(at::IntArrayRef(indices.data(), indices.size()), at::kLong), like.device());
 }
 
 VTX_INLINE Ragged Ragged::of_equal(const at::Tensor& sequences) {
@@ -53,6 +54,8 @@ VTX_INLINE Ragged Ragged::of(std::span<const at::Tensor> sequences) {
   for (const auto& sequence : sequences) result.offsets.push_back(result.offsets.back() + sequence.size(0));
   return result;
 }
+
+VTX_INLINE Ragged Ragged::on(c10::Device device) const { return with(upload(rows, device)); }
 
 VTX_INLINE std::int64_t Ragged::longest() const {
   std::int64_t most = 0;
@@ -87,8 +90,10 @@ VTX_INLINE at::Tensor Ragged::first_rows() const {
 }
 
 VTX_INLINE at::Tensor Ragged::means() const {
-  return detail::zero_rows(rows, size()).index_add(0, owners(), rows) /
-         detail::lengths_of(*this).unsqueeze(1);
+  // On a GPU index_add sums in an order that changes from run to run, and cache keys cover towers' outputs.
+  const at::Tensor sums =
+      rows.is_cpu() ? detail::zero_rows(rows, size()).index_add(0, owners(), rows) : padded().sum(1);
+  return sums / detail::lengths_of(*this).unsqueeze(1);
 }
 
 VTX_INLINE at::Tensor Ragged::padded() const {

@@ -73,7 +73,7 @@ struct RowProduct : torch::autograd::Function<RowProduct> {
 
 VTX_INLINE at::Tensor plain::row_product(const at::Tensor& x, const at::Tensor& weight, at::ScalarType dtype,
                                          const at::Tensor& mask) {
-  return (mask.defined() ? x * mask.to(x.device()) : x).to(dtype).mm(weight.to(dtype)).to(x.scalar_type());
+  return (mask.defined() ? x * mask : x).to(dtype).mm(weight.to(dtype)).to(x.scalar_type());
 }
 
 VTX_INLINE at::Tensor row_product(const at::Tensor& x, const at::Tensor& weight, at::ScalarType dtype,
@@ -86,7 +86,7 @@ VTX_INLINE at::Tensor row_product(const at::Tensor& x, const at::Tensor& weight,
     return simd::RowProduct::apply(x.contiguous(), weight, dtype, &mask);
   }
 #endif
-  return plain::row_product(x, weight, dtype, mask);
+  return plain::row_product(x, weight, x.is_cpu() ? dtype : at::kFloat, mask);
 }
 
 }  // namespace vtx::kernels

@@ -5,6 +5,7 @@
 
 #include <vtx/kernels/dispatch.hpp>
 #include <vtx/kernels/gru_backward.hpp>
+#include <vtx/kernels/gru_graph.hpp>
 #include <vtx/kernels/row_product.hpp>
 #include <vtx/kernels/semantic_gru.hpp>
 
@@ -73,6 +74,7 @@ VTX_INLINE at::Tensor plain::semantic_gru(const Ragged& inputs, const at::Tensor
 
 VTX_INLINE at::Tensor semantic_gru(const Ragged& inputs, const at::Tensor& state, const GruContext& context,
                                    const GruWeights& weights, at::ScalarType dtype) {
+  if (!state.is_cpu()) return replayed_gru(inputs, state, context, weights, dtype);
 #ifdef VTX_WITH_KERNELS
   const std::int64_t n = inputs.size(), h = weights.up.size(2), f = weights.up.size(1);
   std::vector<at::Tensor> in;

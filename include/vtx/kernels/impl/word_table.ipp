@@ -173,7 +173,7 @@ struct WordCrossEntropy : torch::autograd::Function<WordCrossEntropy> {
 #endif
 
 VTX_INLINE WordTable::WordTable(const at::Tensor& vectors, at::ScalarType dtype)
-    : vectors_(vectors.detach()), dtype_(dtype) {
+    : vectors_(vectors.detach()), dtype_(vectors.is_cpu() ? dtype : at::kFloat) {
 #ifdef VTX_WITH_KERNELS
   if (!is_tunable(vectors)) return;
   simd::with_element_type(dtype,

@@ -4,6 +4,7 @@
 #include <ATen/ATen.h>
 
 #include <vtx/losses/tight_transformer.hpp>
+#include <vtx/nn/keyed.hpp>
 #include <vtx/nn/recompute.hpp>
 
 namespace vtx {
@@ -37,7 +38,7 @@ VTX_INLINE at::Tensor pair_dropout_mask(const Ragged& pairs, PairKeys keys, doub
       ++pair;
     }
   }
-  return dropout_mask(row_keys, pairs.rows.size(1), rate).to(pairs.rows.device());
+  return KeyedDropout{rate, row_keys}.mask(pairs.rows);
 }
 
 }  // namespace detail
@@ -64,7 +65,7 @@ VTX_INLINE at::Tensor TightTransformer::pair_logits(const at::Tensor& sentences,
 
 VTX_INLINE at::Tensor TightTransformer::keyed_forward(const Encoded& texts, const Encoded& clips,
                                                       at::ScalarType dtype, PairKeys keys) const {
-  constexpr std::int64_t most_pairs = 256;
+  const std::int64_t most_pairs = texts.whole.is_cpu() ? 256 : 2048;
   if (!at::GradMode::is_enabled() || texts.size() * clips.size() <= most_pairs)
     return pair_logits(texts.parts.rows, clips.parts, dtype, keys);
 

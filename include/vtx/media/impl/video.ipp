@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <iterator>
 #include <span>
 
 #include <vtx/core/error.hpp>
 #include <vtx/media/frame_decoder.hpp>
 #include <vtx/media/frame_pixels.hpp>
+#include <vtx/media/stored_frames.hpp>
 #include <vtx/media/video.hpp>
 
 namespace vtx {
@@ -14,6 +16,20 @@ namespace detail {
 VTX_INLINE std::atomic<std::int64_t>& decoded_video_count() {
   static std::atomic<std::int64_t> count = 0;
   return count;
+}
+
+VTX_INLINE Frames pick_stored_frames(const Clip& clip, const FramePicker& pick, const Resize& options) {
+  const Frames stored = read_stored_frames(clip).frames;
+  Timeline timeline{stored.times_s, 1, stored.times_s.back() - stored.times_s.front() + 1};
+  for (double& time_s : timeline.times_s) time_s -= stored.times_s.front();
+  Frames picked{options.size};
+  Image image = Image::black(stored.size, stored.size);
+  for (const std::int64_t place : pick(timeline)) {
+    picked.times_s.push_back(timeline.times_s.at(place));
+    std::copy_n(&stored.pixels[place * image.pixels.size()], image.pixels.size(), image.pixels.begin());
+    std::ranges::copy(resize(image, options).pixels, std::back_inserter(picked.pixels));
+  }
+  return picked;
 }
 
 #ifdef VTX_WITH_FFMPEG
@@ -128,6 +144,7 @@ VTX_INLINE std::int64_t videos_decoded() { return detail::decoded_video_count();
 
 VTX_INLINE Frames read_frames(const Clip& clip, const FramePicker& pick, const Resize& options) {
   detail::check_resize(options);
+  if (holds_stored_frames(clip.path)) return detail::pick_stored_frames(clip, pick, options);
   ++detail::decoded_video_count();
   return detail::with_video_decoder(clip, [&](detail::FrameDecoder& decoder) {
     detail::PickedFrames picked(detail::cut_timeline(decoder.indexed_timeline(), clip), pick, options);
@@ -137,6 +154,7 @@ VTX_INLINE Frames read_frames(const Clip& clip, const FramePicker& pick, const R
 }
 
 VTX_INLINE void check_video(const Clip& clip) {
+  if (holds_stored_frames(clip.path)) return static_cast<void>(read_stored_frames(clip));
   detail::with_video_decoder(clip, [&](detail::FrameDecoder& decoder) {
     detail::cut_timeline(decoder.indexed_timeline(), clip);
     const auto ignore = [](std::int64_t, AVFrame&) {};
@@ -147,11 +165,15 @@ VTX_INLINE void check_video(const Clip& clip) {
 
 #else
 
-VTX_INLINE Frames read_frames(const Clip&, const FramePicker&, const Resize&) {
+VTX_INLINE Frames read_frames(const Clip& clip, const FramePicker& pick, const Resize& options) {
+  if (holds_stored_frames(clip.path)) return detail::pick_stored_frames(clip, pick, options);
   throw_missing_component("FFMPEG", "Reading video");
 }
 
-VTX_INLINE void check_video(const Clip&) { throw_missing_component("FFMPEG", "Reading video"); }
+VTX_INLINE void check_video(const Clip& clip) {
+  if (!holds_stored_frames(clip.path)) throw_missing_component("FFMPEG", "Reading video");
+  read_stored_frames(clip);
+}
 
 #endif
 

@@ -20,6 +20,12 @@ VTX_INLINE ClipStreams ClipStreams::select(std::span<const std::int64_t> clips) 
   return chosen;
 }
 
+VTX_INLINE ClipStreams ClipStreams::on(c10::Device device, std::size_t count) const {
+  ClipStreams moved;
+  for (const Ragged& stream : streams | std::views::take(count)) moved.streams.push_back(stream.on(device));
+  return moved;
+}
+
 VTX_INLINE CaptionLists caption_lists(std::span<const Sample> samples) {
   CaptionLists lists(samples.size());
   std::ranges::transform(samples, lists.begin(), &Sample::captions);

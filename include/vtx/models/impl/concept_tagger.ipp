@@ -1,5 +1,6 @@
 #include <utility>
 
+#include <vtx/kernels/device.hpp>
 #include <vtx/kernels/row_product.hpp>
 #include <vtx/models/concept_tagger.hpp>
 
@@ -22,10 +23,10 @@ VTX_INLINE ConceptTagger::ConceptTagger(std::int64_t width, Description descript
 }
 
 VTX_INLINE at::Tensor ConceptTagger::probabilities(const at::Tensor& features, KeyedDropout dropout) const {
-  at::Tensor x = scaling_->forward(features);
+  at::Tensor x = scaling_->forward(upload(features, weights_[0].device()));
+  const auto masks = dropout.masks({x.size(1), hidden_width, hidden_width}, x.device());
   for (std::size_t i = 0; i < weights_.size(); ++i) {
-    x = kernels::row_product(i == 0 ? x : x.relu(), weights_[i], dtype_, dropout.mask(x.size(1), i)) +
-        biases_[i];
+    x = kernels::row_product(i == 0 ? x : x.relu(), weights_[i], dtype_, masks[i]) + biases_[i];
   }
   // ATen rounds a sigmoid by its place in the batch; in double precision that does not reach the result.
   return x.to(at::kDouble).sigmoid().to(at::kFloat);

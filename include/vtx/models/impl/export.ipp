@@ -39,9 +39,11 @@ struct ExportProbe {
   }
 
   Ragged features(const VisualTower& tower) const {
-    return {tower.forward(pixels([&](const Image& frame) {
-                            return resize(frame, tower.preprocessing.resize);
-                          }).to(tower.runtime.device)),
+    return {tower
+                .forward(pixels([&](const Image& frame) {
+                           return resize(frame, tower.preprocessing.resize);
+                         }).to(tower.runtime.device))
+                .cpu(),
             offsets};
   }
 

@@ -96,15 +96,16 @@ VTX_INLINE at::Tensor Retriever::blank_frame() const {
 VTX_INLINE Encoded Retriever::embed_clips(const Ragged& frames, KeyedDropout dropout) const {
   const std::int64_t most = parts_.frames.max_frames;
   const bool fills = pads() && frames.offsets.back() < frames.size() * most;
-  Ragged shared = fills ? fill_up(frames, blank_frame(), most) : frames;
+  const Ragged given = frames.on(device());
+  Ragged shared = fills ? fill_up(given, blank_frame(), most) : given;
   if (frame_projection_) {
     shared.rows = frame_projection_->forward(shared.rows,
                                              detail::row_masks(dropout.mask(shared.rows), shared), dtype());
   }
   Ragged real = shared;
   if (fills) {
-    const at::Tensor starts = index_tensor(shared.offsets, shared.rows).index_select(0, frames.owners());
-    real = frames.with(shared.rows.index_select(0, starts + frames.positions()));
+    const at::Tensor starts = index_tensor(shared.offsets, shared.rows).index_select(0, given.owners());
+    real = frames.with(shared.rows.index_select(0, starts + given.positions()));
   }
   const Ragged related = detail::relate_frames(*temporal_, real, dtype());
   // As in X-CLIP's code, the unit frames are those from before the temporal encoder.
@@ -113,14 +114,15 @@ VTX_INLINE Encoded Retriever::embed_clips(const Ragged& frames, KeyedDropout dro
 }
 
 VTX_INLINE Encoded Retriever::embed_texts(const Encoded& features, KeyedDropout dropout) const {
-  const at::Tensor masks = dropout.mask(features.whole);
+  const Encoded given = features.on(device());
+  const at::Tensor masks = dropout.mask(given.whole);
   const auto project = [&](const at::Tensor& rows, const at::Tensor& mask) {
     return token_projection_ ? token_projection_->forward(rows, mask, dtype()) : rows.to(at::kFloat);
   };
-  const at::Tensor sentences = project(features.whole, masks);
+  const at::Tensor sentences = project(given.whole, masks);
   if (similarity_->grain() == Grain::raw)
     return {unit_length(sentences), Ragged::of_equal(sentences.unsqueeze(1))};
-  const Ragged& tokens = features.parts;
+  const Ragged& tokens = given.parts;
   return {unit_length(sentences),
           tokens.with(unit_length(project(tokens.rows, detail::row_masks(masks, tokens))))};
 }
@@ -128,12 +130,12 @@ VTX_INLINE Encoded Retriever::embed_texts(const Encoded& features, KeyedDropout 
 VTX_INLINE Encoded Retriever::embed(std::span<const Sample> samples, const TensorCache& cache,
                                     Problems& problems) const {
   const at::NoGradGuard no_gradients;
-  return embed_clips(encode_samples(*parts_.visual, samples, {parts_.frames, cache}, problems));
+  return embed_clips(encode_samples(*parts_.visual, samples, {parts_.frames, cache}, problems)).on(at::kCPU);
 }
 
 VTX_INLINE Encoded Retriever::embed(std::span<const std::string> queries, const TensorCache& cache) const {
   const at::NoGradGuard no_gradients;
-  return embed_texts(text_features(queries, cache));
+  return embed_texts(text_features(queries, cache)).on(at::kCPU);
 }
 
 VTX_INLINE at::Tensor Retriever::logits(const Encoded& texts, const Encoded& clips, PairKeys keys) const {
@@ -142,7 +144,7 @@ VTX_INLINE at::Tensor Retriever::logits(const Encoded& texts, const Encoded& cli
 }
 
 VTX_INLINE at::Tensor Retriever::scores(const Encoded& texts, const Encoded& clips) const {
-  return similarity_->scores(texts, clips, dtype());
+  return similarity_->scores(texts.on(device()), clips.on(device()), dtype()).cpu();
 }
 
 VTX_INLINE bool Retriever::reads_parts() const { return parts_.similarity.kind != Cosine::kind; }

@@ -33,6 +33,7 @@ VTX_INLINE std::shared_ptr<Captioner> load_captioner(const Path& folder, Runtime
       throw Error("it is a model for {}, not captioning", task);
     }
     const auto captioner = detail::load_caption_architecture(description, folder, runtime);
+    captioner->network().to(runtime.device);
     captioner->language = member<std::string>(description, "language");
     captioner->choose_language(captioner->language);
     if (const Json* consensus = find_member(description, "consensus"))

@@ -27,7 +27,7 @@ VTX_INLINE VnsGruCaptioner::VnsGruCaptioner(VnsGruParts parts, at::ScalarType dt
 VTX_INLINE ClipStreams VnsGruCaptioner::streams_of(const PooledFeatures& features) const {
   const at::NoGradGuard no_gradients;
   at::Tensor semantic = features.classes;
-  if (parts_.tagger) semantic = at::cat({parts_.tagger->probabilities(features.visual), semantic}, 1);
+  if (parts_.tagger) semantic = at::cat({parts_.tagger->probabilities(features.visual).cpu(), semantic}, 1);
   if (semantic.size(1) == 0) semantic = at::ones({semantic.size(0), detail::constant_semantic_width});
   return {{Ragged::of_equal(scaling_->forward(features.visual).unsqueeze(1)),
            Ragged::of_equal(semantic.unsqueeze(1))}};
@@ -82,6 +82,7 @@ VTX_INLINE std::shared_ptr<VnsGruCaptioner> VnsGruCaptioner::load(const Json& de
     parts.tagger = std::make_shared<ConceptTagger>(parts.features.visual_width(),
                                                    from_json<ConceptTagger::Description>(*tagger, "tagger"),
                                                    dtype, Random{0});
+    parts.tagger->to(runtime.device);
   }
   auto captioner = std::make_shared<VnsGruCaptioner>(std::move(parts), dtype, Random{0});
   saved.restore_to(captioner->all_);

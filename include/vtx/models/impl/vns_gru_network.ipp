@@ -21,8 +21,9 @@ class VnsGruNetwork::Decoder : public StepDecoder {
         first_input_(network.first_input(clips)),
         bias_{detail::word_bias_of(clips),
               at::arange(clips.size(), first_input_.options().dtype(at::kLong))} {
+    const std::vector<at::Tensor> no_masks = network.masks_of({});
     for (std::size_t layer = 0; layer < states_.size(); ++layer) {
-      contexts_[layer] = network.context_of(layer, clips, {});
+      contexts_[layer] = network.context_of(layer, clips, no_masks);
       states_[layer] = at::zeros_like(first_input_);
     }
   }
@@ -87,26 +88,33 @@ VTX_INLINE VnsGruNetwork::VnsGruNetwork(const VnsGruShape& shape, const at::Tens
   }
 }
 
-// Every gate has its own masks for x, h, s and v, held for the whole caption.
+VTX_INLINE void VnsGruNetwork::to(c10::Device device, bool non_blocking) {
+  CaptionNetwork::to(device, non_blocking);
+  table_ = kernels::WordTable(vectors_, dtype_);
+}
+
+// All are held for a whole caption. The output's comes first. Then each layer has those of its three gates
+// for s and v, and one with those of all its gates for x and h.
+VTX_INLINE std::vector<at::Tensor> VnsGruNetwork::masks_of(KeyedDropout dropout) const {
+  const auto [v, s, h, factor] = shape_;
+  return dropout.masks({h, s, v, s, v, s, v, 6 * h, s, v, s, v, s, v, 6 * h}, vectors_.device());
+}
+
 VTX_INLINE kernels::GruContext VnsGruNetwork::context_of(std::size_t layer, const ClipStreams& clips,
-                                                         KeyedDropout dropout) const {
+                                                         std::span<const at::Tensor> masks) const {
   const at::Tensor &visual = clips.streams.at(0).rows, &semantic = clips.streams.at(1).rows;
-  std::uint64_t site = 1 + 7 * layer;
+  const auto own = masks.subspan(1 + 7 * layer, 7);
   std::vector<at::Tensor> factors(6), video;
   for (std::size_t g = 0; g < 3; ++g) {
     const Gate& gate = layers_[layer].gates[g];
-    const auto parts =
-        kernels::row_product(semantic, gate.semantic, dtype_, dropout.mask(shape_.semantic, site++))
-            .chunk(3, 1);
+    const auto parts = kernels::row_product(semantic, gate.semantic, dtype_, own[2 * g]).chunk(3, 1);
     factors[g] = parts[0];
     factors[3 + g] = parts[1];
-    const at::Tensor low =
-        kernels::row_product(visual, gate.video_down, dtype_, dropout.mask(shape_.visual, site++));
+    const at::Tensor low = kernels::row_product(visual, gate.video_down, dtype_, own[2 * g + 1]);
     video.push_back(kernels::row_product(low * parts[2], gate.video_up, dtype_));
   }
-  const at::Tensor masks = dropout.rate > 0 ? dropout.mask(6 * shape_.hidden, site).to(visual.device())
-                                            : visual.new_ones({clips.size(), 6 * shape_.hidden});
-  return {at::stack(factors, 1), at::stack(video, 1), masks.unflatten(1, {6, shape_.hidden})};
+  const at::Tensor of_cell = own[6].defined() ? own[6] : visual.new_ones({clips.size(), 6 * shape_.hidden});
+  return {at::stack(factors, 1), at::stack(video, 1), of_cell.unflatten(1, {6, shape_.hidden})};
 }
 
 VTX_INLINE at::Tensor VnsGruNetwork::first_input(const ClipStreams& clips) const {
@@ -123,21 +131,23 @@ VTX_INLINE at::Tensor VnsGruNetwork::query(const at::Tensor& state, const at::Te
 
 VTX_INLINE at::Tensor VnsGruNetwork::token_losses(const ClipStreams& clips, const Ragged& captions,
                                                   KeyedDropout dropout) const {
-  const at::Tensor first = first_input(clips), no_state = at::zeros_like(first.detach());
-  const at::Tensor starts = index_tensor(std::span(captions.offsets).first(captions.size()), first);
-  at::Tensor x = word_input(captions.rows.roll(1)).index_copy_(0, starts, first);
+  const ClipStreams inputs = inputs_of(clips);
+  const Ragged tokens = captions.on(vectors_.device());
+  const std::vector<at::Tensor> masks = masks_of(dropout);
+  const at::Tensor first = first_input(inputs), no_state = at::zeros_like(first.detach());
+  const at::Tensor starts = index_tensor(std::span(tokens.offsets).first(tokens.size()), first);
+  at::Tensor x = word_input(tokens.rows.roll(1)).index_copy_(0, starts, first);
   for (std::size_t layer = 0; layer < layers_.size(); ++layer) {
-    x = kernels::semantic_gru(captions.with(x), no_state, context_of(layer, clips, dropout),
-                              layers_[layer].cell, dtype_);
+    x = kernels::semantic_gru(tokens.with(x), no_state, context_of(layer, inputs, masks), layers_[layer].cell,
+                              dtype_);
   }
-  const at::Tensor owners = captions.owners();
-  at::Tensor mask = dropout.mask(shape_.hidden, 0);
-  if (mask.defined()) mask = mask.to(x.device()).index_select(0, owners);
-  return table_.cross_entropy(query(x, mask), captions.rows, {detail::word_bias_of(clips), owners});
+  const at::Tensor owners = tokens.owners();
+  const at::Tensor mask = masks[0].defined() ? masks[0].index_select(0, owners) : masks[0];
+  return table_.cross_entropy(query(x, mask), tokens.rows, {detail::word_bias_of(inputs), owners});
 }
 
 VTX_INLINE std::unique_ptr<StepDecoder> VnsGruNetwork::start(const ClipStreams& clips) const {
-  return std::make_unique<Decoder>(*this, clips);
+  return std::make_unique<Decoder>(*this, inputs_of(clips));
 }
 
 VTX_INLINE SavedWordNetwork::SavedWordNetwork(const Json& description, const Path& folder)

@@ -9,8 +9,9 @@ VTX_INLINE FeatureScaling::FeatureScaling(std::int64_t width)
 VTX_INLINE void FeatureScaling::fit(const at::Tensor& examples, Scaling scaling) {
   const at::Tensor lowest = examples.amin(0), range = examples.amax(0) - lowest;
   const bool standard = scaling == Scaling::standard;
-  offset_.copy_(standard ? examples.mean(0) : lowest);
-  const at::Tensor spread = standard ? (examples - offset_).square().mean(0).sqrt() : range;
+  const at::Tensor offset = standard ? examples.mean(0) : lowest;
+  offset_.copy_(offset);
+  const at::Tensor spread = standard ? (examples - offset).square().mean(0).sqrt() : range;
   // The floor keeps a dimension that hardly varies from being blown up into noise.
   scale_.copy_(at::where(range > 0, spread.maximum(0.01 * spread.median()).reciprocal(), 0));
 }

@@ -72,7 +72,7 @@ VTX_INLINE void CaptionTask::begin_epoch(int epoch, Random random) {
   by_clip_ = captions_to_draw(epoch) != every_caption;
 }
 
-VTX_INLINE double CaptionTask::backward(std::int64_t batch, Random random) {
+VTX_INLINE at::Tensor CaptionTask::loss(std::int64_t batch, Random random) {
   const std::vector<Pair>& pairs = batches_[batch];
   std::vector<std::int64_t> group_starts{0};
   for (std::int64_t i = 1; i <= std::ssize(pairs); ++i) {
@@ -86,10 +86,8 @@ VTX_INLINE double CaptionTask::backward(std::int64_t batch, Random random) {
     own_starts.push_back(group_starts[group] - own.first);
   const Ragged losses = train_.token_losses(network_, own.of(pairs), objective_.dropout, random);
   const at::Tensor lengths = index_tensor(losses.offsets, losses.rows).diff().to(at::kFloat);
-  const at::Tensor loss =
-      groups.weight() * objective_.loss({losses.means().squeeze(1), own_starts}, lengths, objective_.weights);
-  loss.backward();
-  return loss.item<double>();
+  return groups.weight() *
+         objective_.loss({losses.means().squeeze(1), own_starts}, lengths, objective_.weights);
 }
 
 }  // namespace vtx

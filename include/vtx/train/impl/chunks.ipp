@@ -1,8 +1,12 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <memory>
 
+#include <ATen/DeviceAccelerator.h>
+
 #include <vtx/encoders/staged.hpp>
+#include <vtx/kernels/device.hpp>
 #include <vtx/nn/recompute.hpp>
 #include <vtx/train/chunks.hpp>
 #include <vtx/train/freeze.hpp>
@@ -14,9 +18,6 @@ struct Chunk {
   Chunks::Items items;
   std::int64_t tokens;
 };
-
-// Longer chunks add to the weights' gradients less often; shorter ones keep their activations in the cache.
-inline constexpr std::int64_t training_chunk_tokens = 2400, inference_chunk_tokens = 768;
 
 VTX_INLINE std::vector<Chunk> cut_into_chunks(Chunks::Items items, std::int64_t most_items,
                                               std::int64_t most_tokens,
@@ -49,6 +50,16 @@ VTX_INLINE double activation_bytes_per_token(const Tower& tower, bool checkpoint
                              /*around the blocks*/ 4 * input);
 }
 
+// Longer chunks add to the weights' gradients less often; shorter ones keep their activations in the cache.
+// A GPU needs long ones to be busy, and gets as many tokens as a quarter of the plan's memory holds.
+VTX_INLINE std::int64_t chunk_tokens(const Tower& tower, const MemoryPlan& plan, bool trains) {
+  constexpr double on_cpu = 2400, most = 65'536;
+  if (!trains) return tower.runtime.device.is_cpu() ? 768 : 16'384;
+  const double fitting = plan.activation_gib * (1 << 30) / 4 / activation_bytes_per_token(tower, false);
+  return static_cast<std::int64_t>(tower.runtime.device.is_cpu() ? on_cpu
+                                                                 : std::clamp(fitting, on_cpu, most));
+}
+
 }  // namespace detail
 
 VTX_INLINE Ragged concatenate(std::span<const Ragged> parts) {
@@ -61,18 +72,24 @@ VTX_INLINE Ragged concatenate(std::span<const Ragged> parts) {
   return all.with(at::cat(rows));
 }
 
+VTX_INLINE double default_activation_gib(c10::Device device) {
+  if (!device.is_cuda()) return MemoryPlan().activation_gib;
+  const auto [free_bytes, all_bytes] = at::accelerator::getMemoryInfo(device.index());
+  return std::ceil(0.4 * static_cast<double>(all_bytes) / (1 << 30));
+}
+
 VTX_INLINE Chunks::Chunks(MemoryPlan plan) : plan_(plan), free_bytes_(plan.activation_gib * (1 << 30)) {}
 
 VTX_INLINE std::vector<Ragged> Chunks::run(const Tower& tower, Items items,
                                            const std::function<std::int64_t(std::int64_t)>& tokens,
                                            const std::function<Ragged(Items)>& encode) {
   const bool trains = at::GradMode::is_enabled();
-  const auto chunks = detail::cut_into_chunks(
-      items, plan_.chunk_size, trains ? detail::training_chunk_tokens : detail::inference_chunk_tokens,
-      tokens);
+  const auto chunks =
+      detail::cut_into_chunks(items, plan_.chunk_size, detail::chunk_tokens(tower, plan_, trains), tokens);
   std::vector<Ragged> results(chunks.size());
   if (!trains) {
-    infer_in_parallel(std::ssize(chunks), [&](std::int64_t i) { results[i] = encode(chunks[i].items); });
+    infer_on(tower.runtime.device, std::ssize(chunks),
+             [&](std::int64_t i) { results[i] = encode(chunks[i].items); });
     return results;
   }
 

@@ -56,6 +56,10 @@ VTX_INLINE Encoded RetrievalSplit::text_features(std::span<const std::int64_t> c
   return text_features(captions, chunks);
 }
 
+VTX_INLINE void RetrievalSplit::prefetch(std::span<const std::int64_t> clips) const {
+  if (const auto* trained = std::get_if<TrainedFrames>(&frames_)) trained->prefetch(clips);
+}
+
 VTX_INLINE xt::xtensor<float, 2> RetrievalSplit::scores() const {
   const at::NoGradGuard no_gradients;
   const auto clip_count = std::ssize(first_caption_), caption_count = std::ssize(clip_of_caption_);

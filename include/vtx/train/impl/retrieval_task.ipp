@@ -18,6 +18,15 @@ VTX_INLINE std::vector<std::int64_t> spread_indices(std::int64_t count, std::int
   return indices;
 }
 
+// In the order in which they first come.
+VTX_INLINE std::vector<std::int64_t> distinct_clips(std::span<const Pair> batch) {
+  std::vector<std::int64_t> clips;
+  for (const Pair& pair : batch) {
+    if (!std::ranges::contains(clips, pair.clip)) clips.push_back(pair.clip);
+  }
+  return clips;
+}
+
 VTX_INLINE std::vector<Random> sample_keys(Random random, std::span<const std::int64_t> samples) {
   std::vector<Random> keys;
   for (const std::int64_t sample : samples) keys.push_back(random.fork(sample));
@@ -60,11 +69,14 @@ VTX_INLINE void RetrievalTask::begin_epoch(int /*epoch*/, Random random) {
   }
 }
 
-VTX_INLINE double RetrievalTask::backward(std::int64_t batch, Random random) {
-  std::vector<std::int64_t> clips, captions, owners;
+VTX_INLINE at::Tensor RetrievalTask::loss(std::int64_t batch, Random random) {
+  if (batch + 1 < std::ssize(batches_)) {
+    const std::vector<std::int64_t> next = detail::distinct_clips(batches_[batch + 1]);
+    train_.prefetch(BatchShare(std::ssize(next)).of(next));
+  }
+  std::vector<std::int64_t> clips = detail::distinct_clips(batches_[batch]), captions, owners;
   for (const auto [clip, caption] : batches_[batch]) {
     owners.push_back(std::ranges::find(clips, clip) - clips.begin());
-    if (owners.back() == std::ssize(clips)) clips.push_back(clip);
     captions.push_back(train_.first_caption(clip) + caption);
   }
   // A rank encodes its share of both, and scores its captions against the clips of all.
@@ -85,9 +97,7 @@ VTX_INLINE double RetrievalTask::backward(std::int64_t batch, Random random) {
     clip_keys = detail::sample_keys(random.fork("clips"), clips);
   }
   const at::Tensor logits = text_share.gather(model_.logits(queries, candidates, {text_keys, clip_keys}));
-  const at::Tensor loss = objective_.loss(logits, index_tensor(owners, logits));
-  loss.backward();
-  return loss.item<double>();
+  return objective_.loss(logits, index_tensor(owners, logits));
 }
 
 VTX_INLINE JsonObject RetrievalTask::validate() {

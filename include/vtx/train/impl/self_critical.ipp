@@ -64,19 +64,18 @@ VTX_INLINE at::Tensor SelfCriticalTask::reinforcement_loss(std::span<const std::
       .mean();
 }
 
-VTX_INLINE double SelfCriticalTask::backward(std::int64_t batch, Random random) {
+VTX_INLINE at::Tensor SelfCriticalTask::loss(std::int64_t batch, Random random) {
   const BatchShare own(std::ssize(batches_[batch]));
   const auto pairs = own.of(batches_[batch]);
   std::vector<std::int64_t> clips;
   for (const Pair pair : pairs) clips.push_back(pair.clip);
   const double share = options_.cross_entropy_share;
-  at::Tensor loss = (1 - share) * own.weight() * reinforcement_loss(clips, random.fork("samples"));
+  at::Tensor total = (1 - share) * own.weight() * reinforcement_loss(clips, random.fork("samples"));
   if (share > 0) {
     const at::Tensor losses = train_.token_losses(captioner_.network(), pairs, dropout_, random).rows;
-    loss = loss + share * own.weight_by(losses.size(0)) * losses.mean();
+    total = total + share * own.weight_by(losses.size(0)) * losses.mean();
   }
-  loss.backward();
-  return loss.item<double>();
+  return total;
 }
 
 }  // namespace vtx

@@ -15,7 +15,7 @@ VTX_INLINE void start_aligned(Retriever& model, const RetrievalSplit& train,
   const auto gather = [](std::int64_t count, const auto& vectors_of) {
     std::vector<at::Tensor> parts;
     for (const auto chunk : ranges::views::indices(count) | ranges::views::chunk(256))
-      parts.push_back(vectors_of(ranges::to_vector(chunk)).to(at::kFloat));
+      parts.push_back(vectors_of(ranges::to_vector(chunk)).to(at::kCPU, at::kFloat));
     return at::cat(parts);
   };
   const at::Tensor clips = gather(std::ssize(train.captions_per_clip()),

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include <vtx/kernels/device.hpp>
 #include <vtx/kernels/ragged.hpp>
 #include <vtx/text/vocabulary.hpp>
 #include <vtx/train/tagger_task.hpp>
@@ -11,7 +12,8 @@ namespace vtx {
 namespace detail {
 
 VTX_INLINE at::Tensor keyword_loss(const at::Tensor& probabilities, const at::Tensor& labels) {
-  const at::Tensor of_truth = at::where(labels > 0, probabilities, 1 - probabilities);
+  const at::Tensor of_truth =
+      at::where(upload(labels, probabilities.device()) > 0, probabilities, 1 - probabilities);
   return -(of_truth + 1e-6).log().sum(1).mean();
 }
 
@@ -47,17 +49,14 @@ VTX_INLINE void TaggerTask::begin_epoch(int /*epoch*/, Random random) {
   random.shuffle(order_);
 }
 
-VTX_INLINE double TaggerTask::backward(std::int64_t batch, Random random) {
+VTX_INLINE at::Tensor TaggerTask::loss(std::int64_t batch, Random random) {
   const std::int64_t first = batch * batch_size;
   const auto clips = std::span(order_).subspan(first, std::min(batch_size, std::ssize(order_) - first));
   std::vector<Random> keys;
   for (const std::int64_t clip : clips) keys.push_back(random.fork(clip));
   const at::Tensor rows = index_tensor(clips, train_.features);
-  const at::Tensor loss =
-      detail::keyword_loss(tagger_.probabilities(train_.features.index_select(0, rows), {dropout, keys}),
-                           train_.labels.index_select(0, rows));
-  loss.backward();
-  return loss.item<double>();
+  return detail::keyword_loss(tagger_.probabilities(train_.features.index_select(0, rows), {dropout, keys}),
+                              train_.labels.index_select(0, rows));
 }
 
 VTX_INLINE JsonObject TaggerTask::validate() {

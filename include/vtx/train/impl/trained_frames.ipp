@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include <vtx/cluster/collectives.hpp>
 #include <vtx/core/progress.hpp>
+#include <vtx/kernels/device.hpp>
 #include <vtx/samplers/frame_rules.hpp>
 #include <vtx/train/freeze.hpp>
 #include <vtx/train/trained_frames.hpp>
@@ -16,7 +18,8 @@ VTX_INLINE TrainedFrames::TrainedFrames(const VisualTower& tower, std::vector<Cl
       clips_(std::move(clips)),
       source_(std::move(source)),
       stem_blocks_(std::max(frozen_blocks_of(tower), 0)),
-      frame_counts_(clips_.size()) {
+      frame_counts_(clips_.size()),
+      inputs_(tower.runtime.device) {
   if (tower.reads_whole_clips())
     source_.sampling = parse_frame_sampling(std::format("uniform:{}", tower.clip_frames));
   if (staged_ != nullptr) {
@@ -40,39 +43,57 @@ VTX_INLINE TrainedFrames::TrainedFrames(const VisualTower& tower, std::vector<Cl
   Problems unreadable;
   infer_in_parallel(own.size(), [&](std::int64_t number) {
     const std::int64_t clip = own.first + number;
-    unreadable.collect(
-        [&] { frame_counts_[clip] = (clip < cached_clips_ ? stem_of(clip) : pixels_of(clip)).size(0); });
+    unreadable.collect([&] { frame_counts_[clip] = input_of(clip).size(0); });
     progress.advance();
   });
   gather_problems(unreadable, problems);
   complete_rows(at::from_blob(frame_counts_.data(), {std::ssize(clips_)}, at::kLong), own.size());
 }
 
-VTX_INLINE at::Tensor TrainedFrames::pixels_of(std::int64_t clip) const {
-  const Resize& resize = tower_.preprocessing.resize;
-  return (clip < cached_clips_ ? source_.decode(clips_[clip], resize) : source_.pixels(clips_[clip], resize))
-      .to(tower_.runtime.device);
+VTX_INLINE at::Tensor TrainedFrames::from_pixels(const at::Tensor& pixels) const {
+  if (staged_ == nullptr) return tower_.forward(pixels);
+  return staged_->blocks()
+      .stem(staged_->embed(pixels), dtype_of(tower_.runtime.precision), stem_blocks_)
+      .rows.unflatten(0, {-1, frame_tokens_});
 }
 
-VTX_INLINE at::Tensor TrainedFrames::stem_of(std::int64_t clip) const {
-  const auto dtype = dtype_of(tower_.runtime.precision);
-  const auto compute = [&] {
-    return staged_->blocks()
-        .stem(staged_->embed(pixels_of(clip)), dtype, stem_blocks_)
-        .rows.unflatten(0, {-1, frame_tokens_});
-  };
-  if (clip >= cached_clips_) return compute();
+VTX_INLINE at::Tensor TrainedFrames::input_of(std::int64_t clip) const {
+  const Resize& resize = tower_.preprocessing.resize;
+  if (clip >= cached_clips_) return source_.pixels(clips_[clip], resize);
   const std::string key = stem_key_ + source_.key(clips_[clip]);
-  if (const auto hit = source_.cache.get(key)) return hit->at("tokens").to(tower_.runtime.device);
-  at::Tensor tokens = compute().to(dtype);
+  if (const auto hit = source_.cache.get(key)) return hit->at("tokens");
+  at::Tensor tokens = from_pixels(upload(source_.decode(clips_[clip], resize), tower_.runtime.device))
+                          .to(dtype_of(tower_.runtime.precision));
   source_.cache.put(key, {{"tokens", tokens}});
   return tokens;
 }
 
+VTX_INLINE void TrainedFrames::prefetch(std::span<const std::int64_t> clips) const {
+  inputs_.start(clips, std::bind_front(&TrainedFrames::input_of, this));
+}
+
 VTX_INLINE Ragged TrainedFrames::encode(std::span<const std::int64_t> clips) const {
-  std::vector<at::Tensor> each;
-  for (const std::int64_t clip : clips)
-    each.push_back(staged_ == nullptr ? tower_.forward(pixels_of(clip)) : stem_of(clip).to(at::kFloat));
+  // The CPU embeds a clip at a time, which stays in its cache, and a GPU all at once.
+  const bool together = !tower_.runtime.device.is_cpu() && !tower_.reads_whole_clips();
+  std::vector<at::Tensor> each, pixels;
+  std::vector<std::int64_t> places, counts;
+  for (const std::int64_t clip : clips) {
+    const at::Tensor input = inputs_.get(clip, std::bind_front(&TrainedFrames::input_of, this));
+    if (clip < cached_clips_) {
+      each.push_back(input.to(at::kFloat));
+    } else if (!together) {
+      each.push_back(from_pixels(input));
+    } else {
+      places.push_back(std::ssize(each));
+      counts.push_back(input.size(0));
+      pixels.push_back(input);
+      each.emplace_back();
+    }
+  }
+  if (!pixels.empty()) {
+    const auto outputs = from_pixels(at::cat(pixels)).split_with_sizes(counts);
+    for (std::size_t i = 0; i < places.size(); ++i) each[places[i]] = outputs[i];
+  }
   const Ragged joined = Ragged::of(each);  // a copy, which the blocks may overwrite
   return staged_ == nullptr ? joined
                             : joined.with(staged_->finish(Ragged::of_equal(joined.rows), stem_blocks_));

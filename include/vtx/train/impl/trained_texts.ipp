@@ -5,6 +5,7 @@
 #include <vtx/cluster/collectives.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/encoders/padding.hpp>
+#include <vtx/kernels/device.hpp>
 #include <vtx/train/freeze.hpp>
 #include <vtx/train/trained_texts.hpp>
 
@@ -77,8 +78,10 @@ VTX_INLINE Encoded TrainedTexts::encode(std::span<const std::int64_t> captions) 
   for (std::int64_t i = 0, next = 0; i < stems.size(); ++i) {
     const bool cached = is_cached(captions[i]);
     const std::int64_t place = cached ? captions[i] % shard_size : next++;
-    stems.slice(i, i + 1).rows.copy_(
-        (cached ? stems_[captions[i] / shard_size] : computed).slice(place, place + 1).rows);
+    stems.slice(i, i + 1).rows.copy_((cached ? stems_[captions[i] / shard_size] : computed)
+                                         .slice(place, place + 1)
+                                         .on(stems.rows.device())
+                                         .rows);
   }
   return staged_->finish(ids, stems.rows, stem_blocks_);
 }

@@ -4,9 +4,12 @@
 #include <optional>
 #include <utility>
 
+#include <ATen/ops/stack.h>
+
 #include <vtx/cluster/collectives.hpp>
 #include <vtx/cluster/gradients.hpp>
 #include <vtx/core/progress.hpp>
+#include <vtx/kernels/device.hpp>
 #include <vtx/metrics/metric_style.hpp>
 #include <vtx/train/checkpoint.hpp>
 #include <vtx/train/deferred_signals.hpp>
@@ -69,6 +72,28 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
   };
   std::int64_t total_steps = 0;
   for (int epoch = 0; epoch < options.epochs; ++epoch) total_steps += task.batches_in(epoch);
+  const auto record_update = [&](const Download& figures) {
+    const auto loss = figures.get()[0].item<double>(), gradient_norm = figures.get()[1].item<double>();
+    if (!std::isfinite(loss) || !std::isfinite(gradient_norm)) {
+      if (options.rescue && state.best_epoch >= 0) {
+        return_to_best();
+        options.rescue();
+      }
+      throw Diverged(
+          "training diverged at update {} of epoch {}: loss {}, gradient norm {}; try a lower learning rate",
+          state.batch + 1, state.epoch + 1, loss, gradient_norm);
+    }
+    const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
+    state.updates.push_back({loss, gradient_norm, options.schedule(state.step, total_steps), now.count()});
+    ++state.batch;
+    ++state.step;
+    state.loss_sum += loss;
+    if (since_saved.seconds() >= options.checkpoint_interval_s ||
+        (options.checkpoint_every > 0 && state.step % options.checkpoint_every == 0))
+      save();
+    for (Callback* callback : callbacks) callback->after_update(state, loss);
+    stop_if_asked();
+  };
   const Random random{options.seed};
   for (Callback* callback : callbacks) callback->before_training(state);
 
@@ -78,34 +103,22 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
     task.begin_epoch(state.epoch, random.fork("epoch").fork(state.epoch));
     for (Callback* callback : callbacks) callback->before_epoch(state, batches);
 
-    while (state.batch < batches) {
-      const double loss = mean_over_ranks(task.backward(state.batch, random.fork("step").fork(state.step)));
+    // A GPU's update is recorded only once the next batch's work is queued, so that it never waits for the
+    // host. The weights are then still that update's, as a checkpoint and the callbacks need them.
+    std::optional<Download> unrecorded;
+    for (std::int64_t batch = state.batch, step = state.step; batch < batches; ++batch, ++step) {
+      const at::Tensor loss = task.loss(batch, random.fork("step").fork(step));
+      optimizer.backward(loss);
+      const at::Tensor mean_loss = loss.detach().to(at::kFloat) / rank_count();
+      add_up_ranks(mean_loss);
       average_gradients(tensors.weights);
-      const double gradient_norm = optimizer.clip_gradients(options.max_gradient_norm);
-      if (!std::isfinite(loss) || !std::isfinite(gradient_norm)) {
-        if (options.rescue && state.best_epoch >= 0) {
-          return_to_best();
-          options.rescue();
-        }
-        throw Diverged(
-            "training diverged at update {} of epoch {}: loss {}, gradient norm {}; try a lower learning "
-            "rate",
-            state.batch + 1, state.epoch + 1, loss, gradient_norm);
-      }
-      const double factor = options.schedule(state.step, total_steps);
-      optimizer.update(state.step, factor);
+      const at::Tensor norm = optimizer.clip_gradients(options.max_gradient_norm);
+      if (unrecorded) record_update(*unrecorded);
+      unrecorded.emplace(at::stack({mean_loss.to(at::kDouble), norm}));
+      optimizer.update(step, options.schedule(step, total_steps));
       optimizer.clear_gradients();
       task.constrain();
-      ++state.batch;
-      ++state.step;
-      state.loss_sum += loss;
-      const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-      state.updates.push_back({loss, gradient_norm, factor, now.count()});
-      if (since_saved.seconds() >= options.checkpoint_interval_s ||
-          (options.checkpoint_every > 0 && state.step % options.checkpoint_every == 0))
-        save();
-      for (Callback* callback : callbacks) callback->after_update(state, loss);
-      stop_if_asked();
+      if (loss.is_cpu() || batch + 1 == batches) record_update(*std::exchange(unrecorded, std::nullopt));
     }
 
     const at::NoGradGuard no_gradients;
