@@ -111,6 +111,19 @@ TEST_CASE("The sample of results format 1 opens, and runs on the same test data 
   CHECK_THAT(written("a.md"), ContainsSubstring("### b:") && ContainsSubstring("\n| X-CLIP"));
 }
 
+TEST_CASE("The best figure is bold, unless the others are printed alike") {
+  const StoredRun run{
+      .table = {"T", {"Model", "T2V R@1", "T2V MnR"}, {{"a", "98.9", "1.0"}, {"b", "99.5", "1.0"}}},
+      .rows = {{"a", {{"t2v_r1", 98.9}, {"t2v_mean_rank", 1.01}}},
+               {"b", {{"t2v_r1", 99.5}, {"t2v_mean_rank", 1.02}}}},
+      .test_clips = {{.id = "clip", .captions = {"x"}}}};
+  const test::TemporaryFolder folder;
+  write_report(folder / "a.html", {&run, 1});
+  CHECK_THAT(read_text(folder / "a.html"), ContainsSubstring("bold\">99.5<") &&
+                                               !ContainsSubstring("bold\">98.9<") &&
+                                               !ContainsSubstring("bold\">1.0<"));
+}
+
 TEST_CASE("Names and captions stay text in every format") {
   const std::string text = R"(=1+1 <script>"a" 'b' \input{x} $y$ 5% & [z](u) |)";
   StoredRun run{text, {{text, text}, {"commit", "<script>"}}, {text, {text, text}, {{text, text}}, {text}}};

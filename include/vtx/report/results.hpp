@@ -13,8 +13,6 @@
 
 namespace vtx {
 
-inline constexpr int results_format_version = 1;
-
 struct RowResult {
   std::string name;
   std::optional<Path> model;

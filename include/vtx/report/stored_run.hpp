@@ -6,9 +6,13 @@
 #include <vector>
 
 #include <vtx/core/config.hpp>
-#include <vtx/report/results.hpp>
+#include <vtx/core/json.hpp>
+#include <vtx/io/files.hpp>
+#include <vtx/report/table.hpp>
 
 namespace vtx {
+
+inline constexpr int results_format_version = 1;
 
 struct TestClip {
   std::string id, video;

@@ -35,7 +35,7 @@ summary { cursor: pointer; color: var(--accent) }
 .scroll { overflow-x: auto; background: linear-gradient(var(--card) 0 0) right / 28px 100% no-repeat local,
   linear-gradient(to left, var(--line), transparent) right / 28px 100% no-repeat }
 table { border-collapse: collapse; min-width: 100%; font-size: 14px; font-variant-numeric: tabular-nums }
-th, td { padding: 7px 10px; text-align: start; vertical-align: baseline; border-bottom: 1px solid var(--line) }
+th, td { padding: 7px 8px; text-align: start; vertical-align: baseline; border-bottom: 1px solid var(--line) }
 tr:last-child td { border-bottom: 0 }
 th { color: var(--faint); font-size: 12px; font-weight: 600; vertical-align: bottom }
 tr > :first-child { padding-left: 0; position: sticky; left: 0; background: var(--card); min-width: 7em }

@@ -94,7 +94,7 @@ VTX_INLINE void publish_results(const Path& folder, const Table& table, std::spa
   std::cout.flush();
   note("\nResults are in {}", (folder / "results.json").string());
   try {
-    write_report(folder / "report.html", read_runs({&folder, 1}), {.pictures_s = 0.4});
+    write_report(folder / "report.html", read_runs({&folder, 1}), {.pictures_s = 3});
     note("The report is {}", (folder / "report.html").string());
   } catch (const Error& failure) {
     note("warning: the results are safe, but their report was not written: {}", failure.what());

@@ -22,14 +22,14 @@
 namespace vtx {
 namespace detail {
 
-/// The best value in each column of an experiment's table, unless all are equal.
+/// The best value in each column of an experiment's table, as it is printed, unless all are equal.
 VTX_INLINE TableCells best_table_cells(const StoredRun& run) {
   std::map<std::string, std::multimap<double, std::size_t>> values;  // by key, the best first
   for (std::size_t row = 0; row < run.rows.size() && !run.test_clips.empty(); ++row) {
     for (const auto& entry : run.rows[row].metrics) {
       if (!entry.value().is_number()) continue;
-      values[entry.key()].emplace(entry.value().to_number<double>() * (lower_is_better(entry.key()) ? 1 : -1),
-                                  row);
+      const double printed = std::stod(format_metric(entry.key(), entry.value().to_number<double>()));
+      values[entry.key()].emplace(lower_is_better(entry.key()) ? printed : -printed, row);
     }
   }
   TableCells cells;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <format>
 #include <functional>
 #include <numeric>
@@ -41,9 +42,15 @@ VTX_INLINE std::string Thumbnails::style(double limit_s) const {
                            [&](std::size_t number) { return pictures_[number].frames; });
   std::vector<std::string> rules(pictures_.size());
   const Stopwatch watch;
+  std::atomic<int> late = 0;
   parallel_for(order.size(), [&](std::size_t place) {
     const auto [clip, frames] = pictures_[order[place]];
-    if (watch.seconds() >= limit_s || !std::filesystem::is_regular_file(clip->video)) return;
+    if (std::error_code unknown; limit_s == 0 || !std::filesystem::is_regular_file(clip->video, unknown))
+      return;
+    if (watch.seconds() >= limit_s) {
+      ++late;
+      return;
+    }
     try {
       const Image strip = filmstrip({clip->video, clip->start_s, clip->end_s}, frames, 144);
       rules[place] = std::format(
@@ -53,6 +60,7 @@ VTX_INLINE std::string Thumbnails::style(double limit_s) const {
       note("No picture: {}", failure.what());
     }
   });
+  if (late > 0) note("The report lacks {} pictures, to save time; `vtx report` draws them all", late.load());
   return std::ranges::fold_left(rules, std::string(), std::plus());
 }
 

@@ -177,7 +177,10 @@ VTX_INLINE void index_command(Arguments arguments, const OwnParts& own) {
   for (const std::string& problem : listing.problems()) log_line(detail::as_one_line(problem));
   if (index->totals().windows == 0 && !report.failures.empty())
     throw Error("none of the videos could be read");
-  if (model && !json) note("Search it with `vtx search` and a sentence, or in a browser with `vtx serve`");
+  if (!model || json) return;
+  const std::string named =
+      choice.file == detail::IndexChoice().file ? "" : " --index " + choice.file.string();
+  note("Search it with `vtx search SENTENCE{0}`, or in a browser with `vtx serve{0}`", named);
 }
 
 VTX_INLINE void search_command(Arguments arguments, const OwnParts& own) {

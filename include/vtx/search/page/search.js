@@ -61,7 +61,11 @@ function card(moment) {
   const item = $("card").content.firstElementChild.cloneNode(true);
   const part = (selector) => item.querySelector(selector);
   const image = part("img");
-  image.onload = () => (image.className = image.naturalHeight > image.naturalWidth ? "loaded tall" : "loaded");
+  image.onload = () => {
+    const isTall = image.naturalWidth < 1.2 * image.naturalHeight;
+    image.className = isTall ? "loaded tall" : "loaded";
+    if (isTall) part(".still").style.backgroundImage = `url("${moment.thumbnail}")`;
+  };
   image.onerror = () => part(".still").classList.add("missing");
   image.src = moment.thumbnail;
 
@@ -187,7 +191,7 @@ addEventListener("keydown", (event) => {
 });
 
 summary.then(({ videos, duration_s, captions }) => {
-  const minutes = Math.ceil(duration_s / 60);
+  const minutes = Math.max(1, Math.round(duration_s / 60));
   const length = minutes < 120 ? `${minutes} min` : counted(Math.round(minutes / 60), "hour");
   $("totals").textContent = `${counted(videos, "video")} · ${length}`;
   document.body.classList.toggle("captioned", Boolean(captions));
