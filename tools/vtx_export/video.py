@@ -2,15 +2,18 @@
 
 import math
 import struct
+import warnings
 from bisect import bisect_right
 from fractions import Fraction
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from PIL.Image import Image, Transpose
 
 TOLERANCE_S = 0.75e-3  # containers round their timestamps
+LONGEST_PAUSE_S = 60
+HDR_TRANSFERS = 16, 18  # PQ and HLG
 
 
 def thinned(count: int, limit: int) -> list[int]:
@@ -30,6 +33,16 @@ def pick(sampler: str, times_s: list[float], rate: float) -> list[int]:
     if family == "uniform":
         return [segment * count // int(digits) for segment in range(int(digits))]
     raise ValueError(f"this loader cannot draw the frames of the sampler '{sampler}'; pass lists of images")
+
+
+def display_times_s(stamps: list[Any], rate: float, clock_may_jump: bool) -> list[float]:
+    if None in stamps:
+        return [frame / rate for frame in range(len(stamps))]
+    if clock_may_jump:  # as where two recordings were joined
+        steps = (later - earlier for earlier, later in pairwise(stamps))
+        return list(accumulate((s if 0 <= s <= LONGEST_PAUSE_S else 1 / rate for s in steps), initial=0.0))
+    ordered = sorted(stamps)  # AVI has only decoding times
+    return [stamp - ordered[0] for stamp in ordered]
 
 
 def upright(frame: Any, pixel_aspect: Fraction | int) -> Image:
@@ -52,16 +65,15 @@ def read_frames(path: Path, sampler: str) -> list[Image]:
     with path.open("rb") as file, av.open(file) as container:
         if not container.streams.video:
             raise ValueError(f"{path} has no video")
+        if container.streams.video[0].color_trc in HDR_TRANSFERS:
+            warnings.warn(f"{path} is HDR, which only vtx tone-maps, so its scores differ", stacklevel=1)
+        clock_may_jump = container.format.name in ("mpeg", "mpegts")
         rate = float(container.streams.video[0].guessed_rate or 25)
         stamps = [frame.time for frame in container.decode(video=0)]
     if not stamps:
         raise ValueError(f"{path} has no frames")
-    times_s = [frame / rate for frame in range(len(stamps))]
-    if None not in stamps:
-        stamps.sort()  # AVI has only decoding times
-        times_s = [stamp - stamps[0] for stamp in stamps]
 
-    picked = pick(sampler, times_s, rate)
+    picked = pick(sampler, display_times_s(stamps, rate, clock_may_jump), rate)
     with path.open("rb") as file, av.open(file) as container:
         frames = enumerate(islice(container.decode(video=0), picked[-1] + 1))
         aspect = container.streams.video[0].sample_aspect_ratio or 1
