@@ -181,8 +181,8 @@ class RunReport {
 
  private:
   std::vector<Table> results() const {
-    std::vector<Table> tables;
-    for (const StoredRun& run : shown_) tables.push_back(run.table);
+    std::vector<Table> tables(shown_.size());
+    std::ranges::transform(shown_, tables.begin(), &StoredRun::table);
     return tables;
   }
 

@@ -17,7 +17,7 @@
 namespace vtx {
 namespace detail {
 
-VTX_INLINE std::string encode_base64(std::string_view bytes) {
+VTX_INLINE std::string encode_base64(const std::string& bytes) {
   namespace iterators = boost::archive::iterators;
   using Letters = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
   return std::string(Letters(bytes.data()), Letters(bytes.data() + bytes.size()))

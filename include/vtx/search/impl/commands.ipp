@@ -172,8 +172,8 @@ VTX_INLINE void index_command(Arguments arguments, const OwnParts& own) {
   const IndexingReport report = update_index(
       *index, listing, [&] { return model ? model : settings.model.load(runtime, own); }, options);
   detail::print_indexing(report, *index, json);
-  if (!listing.all_hold_videos() && !(options.prune && report.removed > 0))
-    throw Error("{}", folder_problems);
+  const bool pruned = options.prune && report.removed > 0;
+  if (!listing.all_hold_videos() && !pruned) throw Error("{}", folder_problems);
   for (const std::string& problem : listing.problems()) log_line(detail::as_one_line(problem));
   if (index->totals().windows == 0 && !report.failures.empty())
     throw Error("none of the videos could be read");
