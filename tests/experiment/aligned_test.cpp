@@ -2,6 +2,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <vtx/experiment/evaluate_command.hpp>
+#include <vtx/io/npy.hpp>
 #include <vtx/models/saved_retrieval_model.hpp>
 
 #include "support/colour_run.hpp"
@@ -96,6 +98,34 @@ TEST_CASE_METHOD(AlignedRun, "A dataset in one language needs no source captions
   CHECK(read_json(model / "model.json").at_pointer("/visual/frames") == "uniform:2");
   CHECK(result.at_pointer("/metrics/t2v_r1").to_number<double>() >= 75);
   CHECK(!result.at("metrics").as_object().contains("en_t2v_r1"));
+}
+
+TEST_CASE_METHOD(AlignedRun, "The closed form takes imported features, and both languages, with no video") {
+  const test::TemporaryFolder features;
+  for (const auto& split : {samples(Split::train), samples(Split::validation), samples(Split::test)}) {
+    for (const Sample& sample : split) {
+      std::vector<float> vector(16);
+      for (const char letter : sample.captions.front()) ++vector[letter % 16];
+      write_npy(features / (sample.id + ".npy"), vector, at::IntArrayRef{1, 16});
+      std::filesystem::remove(sample.clip.path);
+    }
+  }
+  visual.clear();
+  const Json result = fit({"--visual-features", features.path()});
+  CHECK(result.at_pointer("/details/towers/visual") == features.path().c_str());
+  CHECK(result.at_pointer("/metrics/en_t2v_r1").to_number<double>() >= 75);
+}
+
+TEST_CASE_METHOD(test::ColourRun, "A model's training clips are never scored as held-out ones") {
+  run({"--epochs", "1"});
+  const test::TemporaryFolder other;
+  const std::vector<std::string> evaluation{"--model", model, "--data", data.path()};
+  CHECK_NOTHROW(evaluate_command(evaluation));
+  data.write("captions.id.csv",
+             boost::replace_all_copy(read_bytes(data / "captions.id.csv"), "clip1,train,", "clip1,test,"));
+  CHECK_THROWS_WITH(evaluate_command(evaluation), ContainsSubstring("was trained on 1 of"));
+  std::filesystem::copy(model, other.path(), std::filesystem::copy_options::recursive);
+  CHECK_THROWS_WITH(run({"--init", other.path()}), ContainsSubstring("such as clip1"));
 }
 
 TEST_CASE_METHOD(test::ColourRun, "A head that starts aligned retrieves before any update") {

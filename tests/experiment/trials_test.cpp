@@ -2,9 +2,12 @@
 #include <sstream>
 
 #include <boost/scope/scope_exit.hpp>
+#include <boost/scope/unique_fd.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_all.hpp>
+#include <fcntl.h>
+#include <sys/file.h>
 
 #include <vtx/experiment/retrieval_result.hpp>
 #include <vtx/experiment/run_table.hpp>
@@ -120,14 +123,34 @@ TEST_CASE_METHOD(TrialTable, "A finished run is repeated once its inputs or its 
   fail_at = 2;
   CHECK_THROWS_WITH(run({"--seeds", "2"}), "killed");
   SECTION("an input") { data.write("features.npy", "edited"); }
-  SECTION("another run wrote over the model") {
+  SECTION("captions in another language") { data.write("captions.en.csv", "video,caption\na,x\n"); }
+  SECTION("another run set the model aside") {
     fail_at = 3;
     CHECK_THROWS_WITH(run({"--set", "rate=5"}), "killed");
+    std::vector<std::string> kept;
+    for (const auto& entry : std::filesystem::directory_iterator(out / "row")) {
+      if (entry.path().filename().string().starts_with("earlier-"))
+        kept.push_back(read_text(entry.path() / "model/weights"));
+    }
+    CHECK(kept == std::vector<std::string>{"1a seed 0"});
   }
   ran.clear();
   fail_at = 0;
   run({"--seeds", "2"});
   CHECK(ran.size() == 2);
+}
+
+TEST_CASE_METHOD(TrialTable, "A run holds its folder against other runs") {
+  const auto is_held = [&] {
+    const boost::scope::unique_fd file(open((out / ".lock").c_str(), O_RDWR));
+    return flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  };
+  made.run = [&](const RowContext& context) {
+    CHECK(is_held());
+    return run_row(context);
+  };
+  run({});
+  CHECK(!is_held());
 }
 
 TEST_CASE_METHOD(TrialTable, "Only rows that read --init take it") {

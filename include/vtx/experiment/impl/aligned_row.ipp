@@ -4,12 +4,16 @@
 
 #include <vtx/core/progress.hpp>
 #include <vtx/data/captions.hpp>
+#include <vtx/data/msvd.hpp>
+#include <vtx/encoders/imported_tower.hpp>
 #include <vtx/experiment/aligned_row.hpp>
 #include <vtx/experiment/noisy_captions.hpp>
 #include <vtx/experiment/retrieval_result.hpp>
+#include <vtx/experiment/row_towers.hpp>
 #include <vtx/experiment/settings.hpp>
 #include <vtx/experiment/source_captions.hpp>
 #include <vtx/experiment/training.hpp>
+#include <vtx/experiment/training_clips.hpp>
 #include <vtx/text/vocabulary.hpp>
 
 namespace vtx {
@@ -37,6 +41,9 @@ VTX_INLINE ParallelText read_parallel_text(const RowContext& context, const Sour
     throw UsageError("the settings parallel_source and parallel_target go together");
   ParallelText text;
   if (files.parallel_source.empty()) return text;
+  const auto video_of = [](const std::string& id) {
+    return msvd::resolve_alias(id.substr(0, id.rfind('@')));
+  };
   std::set<std::string> held_ids;
   std::set<Words> held_sentences;
   for (const Split split : {Split::validation, Split::test}) {
@@ -44,7 +51,7 @@ VTX_INLINE ParallelText read_parallel_text(const RowContext& context, const Sour
     for (const auto& language : {samples, SourceCaptions(context, files.source_language, samples).samples}) {
       for (const std::string& caption : captions_of(language)) held_sentences.insert(caption_words(caption));
     }
-    for (const Sample& sample : samples) held_ids.insert(sample.id);
+    for (const Sample& sample : samples) held_ids.insert(video_of(sample.id));
   }
   auto sources = group_by_id(read_captions(files.parallel_source));
   for (const auto& [id, targets] : group_by_id(read_captions(files.parallel_target))) {
@@ -52,7 +59,7 @@ VTX_INLINE ParallelText read_parallel_text(const RowContext& context, const Sour
       throw Error("{} has {} sentences for '{}' and {} has {}; parallel files have the same ones in order",
                   files.parallel_target, targets.size(), id, files.parallel_source, sources[id].size());
     }
-    for (std::size_t i = 0; i < targets.size() && !held_ids.contains(id); ++i) {
+    for (std::size_t i = 0; i < targets.size() && !held_ids.contains(video_of(id)); ++i) {
       if (held_sentences.contains(caption_words(targets[i])) ||
           held_sentences.contains(caption_words(sources[id][i])))
         continue;
@@ -109,22 +116,43 @@ VTX_INLINE AlignedCorpus gather_corpus(const RowContext& context, const FusedTex
   return corpus;
 }
 
+// Each --visual-features stands for one tower.
+VTX_INLINE FusedVisual open_aligned_visual(const AlignedRecipe& recipe, const RowContext& context) {
+  std::vector<NamedTower<VisualTower>> imported;
+  for (const Path& features : context.sources.visual_features) {
+    if (!context.visual.empty()) throw UsageError("give either --visual or --visual-features");
+    imported.push_back({".", [&features](const Repository& /*none*/, Runtime runtime) {
+                          return std::make_shared<ImportedTower>(features, runtime);
+                        }});
+  }
+  return {imported.empty() ? recipe.visual : imported, context.visual, context.frames.value_or(recipe.frames),
+          context.runtime};
+}
+
+template <class Towers>
+std::string describe_fused(const Towers& fused) {
+  std::string names;
+  for (const auto& tower : fused.towers()) names += (names.empty() ? "" : ",") + describe_tower(*tower);
+  return names;
+}
+
 VTX_INLINE RowResult run_aligned_row(const AlignedRecipe& recipe, const RowContext& context) {
   const AlignedOptions options = read_aligned_options(context.settings);
   const auto source = read_settings<SourceText>(context.settings);
-  AlignedRetriever model(
-      FusedVisual(recipe.visual, context.visual, context.frames.value_or(recipe.frames), context.runtime),
-      FusedText(recipe.text, context.text, context.runtime));
+  AlignedRetriever model(open_aligned_visual(recipe, context),
+                         FusedText(recipe.text, context.text, context.runtime));
   model.language = context.dataset.language;
   Problems problems;
   const at::Tensor clips = model.clip_features(context.dataset[Split::train], context.cache, problems);
   problems.throw_if_any(context.dataset.name);
-  JsonObject details;
+  JsonObject details{
+      {"towers", {{"visual", describe_fused(model.visual)}, {"text", describe_fused(model.text)}}}};
   const AlignedCorpus corpus = gather_corpus(context, model.text, options, source, details);
   const Stopwatch watch;
   fit_aligned(model, clips, corpus, options, context.cache);
   details["training_s"] = watch.seconds();
   model.save(context.folder / "model");
+  record_training_clips(context.folder / "model", context.dataset[Split::train]);
 
   const auto figures = [&](std::span<const Sample> samples) {
     return StandardRetrievalMetrics::evaluate(
@@ -158,13 +186,11 @@ VTX_INLINE Row aligned_row(std::string name, const AlignedRecipe& recipe) {
                 problems.collect([&] {
                   detail::read_parallel_text(context, read_settings<SourceText>(context.settings));
                 });
-                problems.collect([&] {
-                  return FusedVisual(recipe.visual, context.visual, context.frames.value_or(recipe.frames),
-                                     context.runtime);
-                });
+                problems.collect([&] { return detail::open_aligned_visual(recipe, context); });
                 problems.collect([&] { return FusedText(recipe.text, context.text, context.runtime); });
               },
           .run = [recipe](const RowContext& context) { return detail::run_aligned_row(recipe, context); },
+          .takes_features = true,
           .uses_seed = false};
 }
 

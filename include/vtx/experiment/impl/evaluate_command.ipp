@@ -1,4 +1,5 @@
 #include <array>
+#include <functional>
 #include <iostream>
 
 #include <vtx/cluster/ranks.hpp>
@@ -7,6 +8,7 @@
 #include <vtx/experiment/evaluate_command.hpp>
 #include <vtx/experiment/preflight.hpp>
 #include <vtx/experiment/results_table.hpp>
+#include <vtx/experiment/training_clips.hpp>
 #include <vtx/metrics/caption_metrics.hpp>
 #include <vtx/metrics/retrieval.hpp>
 #include <vtx/models/concept_model.hpp>
@@ -41,8 +43,7 @@ VTX_INLINE EvaluateRequest parse_evaluate_request(Arguments arguments) {
       .option("save-captions", request.captions_file,
               "Captioning: write each clip's caption to a new JSON file")
       .option("meteor-data", request.metrics.meteor_data, "Captioning: folder of METEOR 1.5 or pycocoevalcap")
-      .flag("other-clips", request.other_clips,
-            "Captioning: these clips only share ids with the training clips");
+      .flag("other-clips", request.other_clips, "These clips only share ids with the training clips");
   request.runtime.add_to(line);
   line.flag("json", request.json, "Print the metrics as JSON").parse(arguments);
   request.split = parse_split(split);
@@ -67,6 +68,13 @@ VTX_INLINE Dataset load_evaluated_dataset(const EvaluateRequest& request, const 
   return dataset;
 }
 
+VTX_INLINE void refuse_seen_clips(const EvaluateRequest& request, const std::function<void()>& require) {
+  if (request.split == Split::train || request.other_clips) return;
+  Problems seen;
+  seen.collect(require);
+  seen.throw_if_any("This split", "If only the ids are the same, pass --other-clips.");
+}
+
 VTX_INLINE void print_evaluation(const EvaluateRequest& request, const Dataset& dataset, RowResult result) {
   result.name = request.model.string();
   const auto title = std::format("{} ({}), {} split", dataset.name, dataset.language, name_of(request.split));
@@ -82,6 +90,7 @@ VTX_INLINE void evaluate_retriever(const EvaluateRequest& request, const OwnPart
   if (!request.captions_file.empty()) throw UsageError("--save-captions needs a captioning model");
   const Dataset dataset = load_evaluated_dataset(request, model->language);
   const auto& samples = dataset[request.split];
+  refuse_seen_clips(request, [&] { require_held_out(request.model, samples); });
   const RetrievalRanks ranks =
       rank_retrieval(score_samples(*model, samples, TensorCache()), caption_owners(samples));
   print_evaluation(request, dataset,
@@ -95,11 +104,7 @@ VTX_INLINE void evaluate_captioner(const EvaluateRequest& request) {
     model->choose_language(asked);
   const Dataset dataset = load_evaluated_dataset(request, model->language);
   const auto& samples = dataset[request.split];
-  if (request.split != Split::train && !request.other_clips) {
-    Problems seen;
-    seen.collect([&] { model->require_unseen(samples); });
-    seen.throw_if_any("This split", "If only the ids are the same, pass --other-clips.");
-  }
+  refuse_seen_clips(request, [&] { model->require_unseen(samples); });
   const RowResult result =
       score_captioner(*model, model->read(samples, TensorCache()), samples,
                       standard_caption_scorer(references_of(samples), dataset.language, request.metrics));

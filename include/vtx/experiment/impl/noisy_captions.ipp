@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <vtx/cluster/ranks.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/experiment/noisy_captions.hpp>
 #include <vtx/experiment/source_captions.hpp>
@@ -32,7 +33,7 @@ VTX_INLINE at::Tensor weigh_captions(const RowContext& context, const SentenceEm
     rows.push_back({samples[owners[i]].id, captions[i], source_of[i] < 0 ? "" : source_captions[source_of[i]],
                     std::format("{:.2f}", weights[i])});
   }
-  write_csv(context.folder / "suspects.csv", rows);
+  if (is_first_rank()) write_csv(context.folder / "suspects.csv", rows);
   note("{} of {} training captions look wrong; the row's folder lists them in suspects.csv", suspects.size(),
        captions.size());
   details["suspects"] = suspects.size();

@@ -24,7 +24,8 @@ VTX_INLINE std::vector<Sample> captioned_in(const RowContext& context, const std
   for (const Path& folder : folders) {
     if (!detail::dataset_languages(folder).contains(language_code(language))) continue;
     Problems of_other_clips;  // the row's own were checked
-    const Dataset other = load_dataset({folder, language}, of_other_clips);
+    const Dataset other =
+        load_dataset({.folder = folder, .language = language, .needs_videos = false}, of_other_clips);
     for (const auto& split : other.splits) {
       for (const Sample& sample : split) captions[key_of(sample)] = sample.captions;
     }

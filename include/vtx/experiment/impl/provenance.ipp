@@ -1,7 +1,11 @@
+#include <algorithm>
+#include <iterator>
+#include <ranges>
 #include <set>
 #include <vector>
 
 #include <vtx/data/check.hpp>
+#include <vtx/data/dataset_files.hpp>
 #include <vtx/experiment/provenance.hpp>
 #include <vtx/io/hash.hpp>
 
@@ -32,7 +36,23 @@ VTX_INLINE JsonObject run_configuration(const std::string& program, const Experi
 
 VTX_INLINE std::string inputs_identity(const ExperimentOptions& options, const Dataset& dataset) {
   const InputSources& sources = options.sources;
-  std::vector<Path> named{options.visual, options.text, options.init, sources.motion, sources.word_vectors};
+  std::vector<Path> named{options.init, sources.motion, sources.word_vectors};
+  for (const std::string& assignment : options.assignments) {
+    const Path value = assignment.substr(assignment.find('=') + 1);
+    if (std::error_code no_path; is_regular_file(value, no_path)) named.push_back(value);
+  }
+  for (const std::string& list : {options.visual, options.text}) {
+    for (const auto name : std::views::split(list, ',')) named.emplace_back(std::string_view(name));
+  }
+  std::vector<Path> datasets = options.train;
+  datasets.insert(datasets.end(), {options.data.folder, options.test});
+  std::erase(datasets, Path());
+  for (const Path& folder : datasets) {
+    for (const std::string& language : dataset_languages(folder)) {
+      if (language != dataset.language)
+        std::ranges::copy(find_dataset_files(folder, language).captions, std::back_inserter(named));
+    }
+  }
   for (const auto* list : {&sources.visual_features, &sources.semantic_features})
     named.insert(named.end(), list->begin(), list->end());
 

@@ -11,6 +11,7 @@
 #include <vtx/experiment/retrieval_row.hpp>
 #include <vtx/experiment/source_captions.hpp>
 #include <vtx/experiment/training.hpp>
+#include <vtx/experiment/training_clips.hpp>
 #include <vtx/models/saved_retriever.hpp>
 #include <vtx/train/start_aligned.hpp>
 
@@ -43,7 +44,6 @@ class RetrievalRun {
     if (uses_projected_options()) {
       note("The towers share no space, so each gets a projection, and the recipe's settings for that apply");
     }
-    const std::string towers = towers_.visual->identity() + towers_.text->identity();
     const auto model = new_model();
     model->language = context.dataset.language;
     if (options_.trains_visual()) unfreeze(*towers_.visual, options_.frozen_blocks_in(*towers_.visual));
@@ -61,7 +61,7 @@ class RetrievalRun {
 
     JsonObject details;
     if (train) {
-      details = train_model(*model, *train, validation, context, towers);
+      details = train_model(*model, *train, validation, context);
     } else {
       take_first_head(*model);
       record_validation(details, "t2v_r1", StandardRetrievalMetrics::evaluate(validation.ranks()));
@@ -69,6 +69,8 @@ class RetrievalRun {
     if (!recipe_.zero_shot) details["settings"] = to_json(options_);
     if (!recipe_.departures.empty()) details["departures"] = recipe_.departures;
     save_retriever(*model, context.folder / "model");
+    record_training_clips(context.folder / "model",
+                          train ? context.dataset[Split::train] : std::span<const Sample>(), context.init);
 
     RowResult result = test_result(*model, test.scores(), context, std::move(details));
     result.model = context.folder / "model";
@@ -97,6 +99,8 @@ class RetrievalRun {
     if (options_.trains_visual()) require_blocks(*towers_.visual);
     if (options_.trains_text()) require_blocks(*towers_.text);
     if (context.init.empty()) return;
+    for (const Split split : {Split::validation, Split::test})
+      require_held_out(context.init, context.dataset[split]);
     const auto saved = load_retriever(context.init, context.runtime,
                                       {.temporal = {recipe_.temporal},
                                        .similarity = {recipe_.similarity},
@@ -131,9 +135,14 @@ class RetrievalRun {
         Random{seed_}.fork("model"));
   }
 
-  // Returns the details of the run. `towers` identifies their weights before training.
+  // Unlike Tower::identity, it stays the same on a machine that rounds differently, where a run may resume.
+  static std::string revision_of(const Tower& tower) {
+    return tower.source ? tower.source->repository().pinned() : "";
+  }
+
+  // Returns the details of the run.
   JsonObject train_model(Retriever& model, const RetrievalSplit& train, const RetrievalSplit& validation,
-                         const RowContext& context, const std::string& towers) const {
+                         const RowContext& context) const {
     JsonObject details;
     RetrievalObjective weighted = objective();
     if (options_.robust) weighted.caption_weights = trust_in_captions(model, context, details);
@@ -149,7 +158,7 @@ class RetrievalRun {
                                        .max_gradient_norm = options_.max_gradient_norm,
                                        .schedule = warmup_cosine(options_.warmup),
                                        .selection = select_by("t2v_r1"),
-                                       .identity = towers,
+                                       .identity = revision_of(*towers_.visual) + revision_of(*towers_.text),
                                        .rescue = rescue});
     details.insert(fitted.begin(), fitted.end());
     return details;

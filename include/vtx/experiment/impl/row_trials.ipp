@@ -38,6 +38,20 @@ VTX_INLINE void forget_finished_trial(const Path& folder) {
   if (is_first_rank()) std::filesystem::remove(folder / finished_trial_file);
 }
 
+// The record and the model of another run, which finished this trial but not its table.
+VTX_INLINE void set_finished_trial_aside(const Path& folder) {
+  const Path file = folder / finished_trial_file;
+  if (!is_first_rank() || !exists(file)) return;
+  const auto trial = from_json<FinishedTrial>(read_json(file), finished_trial_file);
+  if (trial.model != "model" || !exists(folder / "model")) return forget_finished_trial(folder);
+  const Path aside = folder / std::format("earlier-{:.8}", trial.identity);
+  std::filesystem::remove_all(aside);  // of that same run
+  std::filesystem::create_directory(aside);
+  for (const char* name : {"model", finished_trial_file})
+    std::filesystem::rename(folder / name, aside / name);
+  note("An unfinished run's model is now in {}", aside.string());
+}
+
 VTX_INLINE void write_finished_trial(const Path& folder, std::string identity, const RowResult& result) {
   if (!is_first_rank()) return;
   FinishedTrial trial{std::move(identity), {}, result.metrics, result.details};
@@ -106,7 +120,7 @@ VTX_INLINE std::optional<RowResult> RowTrials::run_trial(const RowContext& conte
     if (finished->diverged) return std::nullopt;
     return result_of_trial(context.folder, *std::move(finished));
   }
-  forget_finished_trial(context.folder);
+  set_finished_trial_aside(context.folder);
   std::optional<RowResult> result;
   try {
     result = row_.run(context);
@@ -154,7 +168,7 @@ VTX_INLINE RowResult RowTrials::run_sweep() const {
   RowResult chosen = *results[sweep.chosen];
   chosen.details["sweep"] = to_json(sweep);
   if (!is_first_rank()) return chosen;
-  forget_finished_trial(folder());
+  set_finished_trial_aside(folder());
   const auto own_model = [&](std::size_t point) { return folder_of(point, 0) / "model"; };
   if (chosen.model == own_model(sweep.chosen)) {
     chosen.model = folder() / "model";

@@ -59,11 +59,12 @@ VTX_INLINE void note_time_estimate(std::span<const RowTrials> rows) {
        known == rows.size() ? "" : std::format(" for {} of the {} rows", known, rows.size()));
 }
 
-VTX_INLINE void require_one_run(const std::string& program, Arguments arguments, const Dataset& dataset) {
-  const std::string own = format_json(
-      JsonArray{program, JsonArray(arguments.begin(), arguments.end()), dataset_summary(dataset)});
+VTX_INLINE void require_one_run(Arguments arguments, const JsonObject& run) {
+  const std::string own = format_json(JsonArray{JsonArray(arguments.begin(), arguments.end()), run});
   if (on_any_rank(own != from_first_rank([&] { return own; })))
-    throw Error("the ranks differ in their command or their data; every machine needs the same dataset");
+    throw Error(
+        "the ranks differ in their command or their data, or in their device or precision; every machine "
+        "needs the same dataset, and unlike ones a --precision");
 }
 
 VTX_INLINE void run_rows_on_rank(const std::string& program, Arguments arguments, const TableOptions& table,
@@ -102,16 +103,21 @@ VTX_INLINE void run_rows_on_rank(const std::string& program, Arguments arguments
       problems.add(std::format("the {} split has no clips", name_of(split)));
   }
   problems.throw_if_any("This run");
-  require_one_run(program, arguments, dataset);
+  JsonObject run = run_configuration(program, options, dataset, runtime);
+  require_one_run(arguments, run);
   log_line(describe_dataset(dataset));
   if (dataset[Split::validation].size() == 1 || dataset[Split::test].size() == 1) {
     note("warning: a split has a single clip, so its scores say nothing about the model");
   }
 
-  JsonObject run = run_configuration(program, options, dataset, runtime);
   context.identity =
       from_first_rank([&] { return fingerprint(inputs_identity(options, dataset) + format_json(run)); });
-  context.folder = from_first_rank([&] { return claim_output_folder(options.out, program).string(); });
+  std::optional<FileLock> folder_lock;  // two runs with one --out take turns
+  context.folder = from_first_rank([&] {
+    const Path folder = options.out ? *options.out : claim_output_folder({}, program);
+    folder_lock.emplace(folder / ".lock");
+    return claim_output_folder(folder, program).string();
+  });
   context.checkpoint_folder = context.folder / std::format("checkpoints-{:.8}", context.identity);
   if (!options.out)
     note("If this run is interrupted, repeat it with --out {} to resume", context.folder.string());

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include <vtx/core/error.hpp>
+#include <vtx/core/progress.hpp>
 #include <vtx/io/files.hpp>
 
 namespace vtx {
@@ -116,6 +117,8 @@ VTX_INLINE MappedFile::MappedFile(const Path& path) {
 VTX_INLINE FileLock::FileLock(const Path& path) {
   detail::create_parent_folder(path);
   boost::scope::unique_fd file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (file && flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    note("Waiting for the process that holds {}", path.string());
   if (!file || flock(file.get(), LOCK_EX) != 0) detail::throw_file_error("lock", path);
   descriptor_ = file.get();
   file.release();
