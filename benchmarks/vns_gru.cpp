@@ -1,15 +1,14 @@
 // VNS-GRU's teacher phase at MSVD's sizes, through the trainer, on random tokens and features. Batches are
 // shuffled as in training. `./run compare vns-gru` runs it against peers/vns_gru.py.
-#include <algorithm>
 #include <array>
 #include <iostream>
-#include <limits>
 #include <vector>
 
-#include <vtx/core/progress.hpp>
 #include <vtx/kernels/runtime.hpp>
 #include <vtx/models/vns_gru_network.hpp>
 #include <vtx/train/caption_task.hpp>
+
+#include "training_timer.hpp"
 
 using namespace vtx;
 
@@ -17,17 +16,6 @@ namespace {
 
 constexpr std::int64_t vocabulary_size = 12'596;
 constexpr VnsGruShape shape{.visual = 1536, .semantic = 1300};
-
-/// Of 1,024 of MSVD's captions, this many have 1, 2, … 20 or more tokens, the end included.
-constexpr std::array length_counts{0,  1,  6,  28, 104, 159, 223, 163, 118, 81,
-                                   50, 30, 19, 12, 8,   6,   4,   3,   2,   7};
-
-std::vector<std::int64_t> caption_lengths() {
-  std::vector<std::int64_t> lengths;
-  for (std::int64_t i = 0; i < std::ssize(length_counts); ++i)
-    lengths.insert(lengths.end(), length_counts[i], i + 1);
-  return lengths;
-}
 
 CaptionedClips random_clips(const std::vector<std::int64_t>& lengths) {
   const auto stream = [&](std::int64_t width) {
@@ -41,21 +29,6 @@ CaptionedClips random_clips(const std::vector<std::int64_t>& lengths) {
           Ragged::of(captions),
           std::vector<std::int64_t>(lengths.size(), 1)};
 }
-
-/// The time of the fastest epoch after the first, as the peer takes it.
-struct EpochTimer : Callback {
-  Stopwatch watch;
-  std::int64_t batches = 0;
-  double best_s = std::numeric_limits<double>::infinity();
-
-  void before_epoch(const TrainState& /*state*/, std::int64_t count) override {
-    batches = count;
-    watch = {};
-  }
-  void after_update(const TrainState& state, double /*loss*/) override {
-    if (state.epoch > 0 && state.batch == batches) best_s = std::min(best_s, watch.seconds());
-  }
-};
 
 void time_training(Arguments arguments) {
   RuntimeOptions runtime;

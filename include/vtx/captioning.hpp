@@ -6,6 +6,7 @@
 #include <vtx/experiment/retrieving_gru_row.hpp>
 #include <vtx/experiment/run_table.hpp>
 #include <vtx/experiment/vns_gru_row.hpp>
+#include <vtx/experiment/vslan_row.hpp>
 #include <vtx/losses/cross_entropy.hpp>
 #include <vtx/metrics/caption_metrics.hpp>
 #include <vtx/models/saved_captioner.hpp>
@@ -15,3 +16,4 @@
 #include <vtx/samplers/tsn.hpp>
 #include <vtx/samplers/uniform.hpp>
 #include <vtx/samplers/whole_frame_rate.hpp>
+#include <vtx/train/entailment_reward.hpp>

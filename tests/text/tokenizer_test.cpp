@@ -51,7 +51,9 @@ void check_reference_ids(const Tokenizer& tokenizer, const std::string& name) {
 }  // namespace
 
 TEST_CASE("Each tokeniser gives Transformers' ids, truncation and text") {
-  for (const char* kind : {"bpe", "wordpiece", "unigram"}) check_reference_ids(tiny_tokenizer(kind), kind);
+  for (const char* kind : {"bpe", "byte_level", "wordpiece", "unigram"})
+    check_reference_ids(tiny_tokenizer(kind), kind);
+  CHECK_FALSE(tiny_tokenizer("byte_level").unknown_id());
   CHECK(tiny_tokenizer("bpe").encode("", 2).back() + 1UZ == tiny_tokenizer("bpe").size());
   CHECK_FALSE(tiny_tokenizer("bpe").unknown_id());
   CHECK(tiny_tokenizer("wordpiece").unknown_id() == 1);
@@ -115,6 +117,8 @@ TEST_CASE("An unsupported or damaged tokenizer.json is refused by name") {
       {"bpe", "/model/merges/0", R"("a zzz")", "zzz'"},
       {"bpe", "/model/merges", "[]", "no list of merges"},
       {"bpe", "/post_processor/sep/1", "400000", "id 400000"},
+      {"byte_level", "/pre_tokenizer/add_prefix_space", "true", "add_prefix_space"},
+      {"byte_level", "/normalizer", R"({"type": "NFC"})", "NFC"},
       {"wordpiece", "/model/type", R"("WordLevel")", "WordLevel"},
       {"wordpiece", "/model/vocab/a", "4000000000", "past the limits"},
       {"wordpiece", "/normalizer", "null", "normalizer null"},

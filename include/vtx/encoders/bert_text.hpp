@@ -8,8 +8,8 @@
 
 namespace vtx {
 
-/// BERT (Devlin et al. 2019), XLM-R (Conneau et al. 2020) and DistilBERT (Sanh et al. 2019), pooled as
-/// Sentence Transformers does. Their dropout is not applied in training.
+/// BERT (Devlin et al. 2019), RoBERTa, XLM-R (Conneau et al. 2020) and DistilBERT (Sanh et al. 2019), pooled
+/// as Sentence Transformers does. Their dropout is not applied in training.
 class BertText : public TextTower, public StagedText {
  public:
   /// `origin` gives the configuration, and `weights` the parameters.
@@ -21,6 +21,9 @@ class BertText : public TextTower, public StagedText {
   Transformer& blocks() const override { return *blocks_; }
   at::Tensor embed(const Ragged& ids) const override;
   Encoded finish(const Ragged& ids, const at::Tensor& tokens, std::int64_t first_block) const override;
+
+  /// The last state of each text's first token, where `shifts` [tokens, width] add to the embeddings.
+  at::Tensor first_states(const Ragged& ids, const at::Tensor& shifts) const;
 
  private:
   at::Tensor words_, positions_;

@@ -72,6 +72,12 @@ RowResult score_captioner(const Captioner& captioner, const ClipStreams& clips,
                           std::span<const Sample> samples, const CaptionScorer& scorer, int examples = 0,
                           JsonObject details = {});
 
+/// Draws `count` captions of each clip, keyed by its id, and adds their "mbleu4", "div1" and "div2" to the
+/// metrics, with their mean CIDEr-D as "drawn_cider_d". Keys that start with "beams_" have the same for as
+/// many beams.
+void add_caption_diversity(RowResult& result, const Captioner& captioner, const ClipStreams& clips,
+                           std::span<const Sample> samples, int count);
+
 /// Adds what puts a `result` of score_captioner on the test split in proportion. "copied_share" is the share
 /// of its captions that equal a training caption. If every clip has two references, "human_cider_d" scores
 /// one against the rest, and "held_out_cider_d" the model against the same rest.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include <vtx/experiment/row.hpp>
+#include <vtx/train/entailment_reward.hpp>
 #include <vtx/train/self_critical.hpp>
 
 // What may follow cross-entropy training, for a captioner of any architecture.
@@ -46,7 +47,16 @@ class CaptionStages {
       using RewardType = Recipe::Reinforcement::Reward;
       stages.self_critical_ = Recipe::Reinforcement::options;
       stages.reward_name_ = RewardType::name;
-      stages.make_reward_ = [](const CaptionLists& references) -> Reward { return RewardType(references); };
+      if constexpr (ModelReward<RewardType>) {
+        stages.reward_model_ = {RewardType::checkpoint, RewardType::language};
+        stages.make_reward_ = [](const CaptionLists& references, const RowContext& context) -> Reward {
+          return RewardType(references, reward_model_in(context.settings), context.runtime);
+        };
+      } else {
+        stages.make_reward_ = [](const CaptionLists& references, const RowContext& /*context*/) -> Reward {
+          return RewardType(references);
+        };
+      }
     } else if constexpr (requires { typename Recipe::Reinforcement; }) {
       static_assert(false,
                     "Reinforcement wraps a reward, as in `using Reinforcement = SelfCritical<CiderDReward>`");
@@ -65,6 +75,8 @@ class CaptionStages {
   JsonObject without_settings(JsonObject settings) const;
   /// Throws a UsageError for a setting that is out of range.
   void check(const JsonObject& settings) const;
+  /// Throws if the reward has a model that cannot be opened, or is known not to read the dataset's language.
+  void check_reward(const RowContext& context) const;
 
   /// Runs them on a trained captioner, and adds to the row's `details`. `validate` scores the captioner as it
   /// is. Rows that arrive with the same weights, clips and settings train once.
@@ -72,11 +84,17 @@ class CaptionStages {
            const std::function<JsonObject()>& validate, JsonObject& details) const;
 
  private:
-  Reward reward_for(const CaptionedClips& train) const;
+  struct RewardModel {
+    std::string_view checkpoint, language;
+  };
+
+  static std::string reward_model_in(const JsonObject& settings);
+  Reward reward_for(const RowContext& context, const CaptionedClips& train) const;
 
   std::optional<SelfCriticalOptions> self_critical_;
   std::string reward_name_;
-  Reward (*make_reward_)(const CaptionLists&) = nullptr;
+  std::optional<RewardModel> reward_model_;
+  Reward (*make_reward_)(const CaptionLists&, const RowContext&) = nullptr;
   std::optional<ConsensusOptions> consensus_;
 };
 

@@ -39,6 +39,19 @@ struct CrossEntropy {
 };
 static_assert(CaptionLoss<CrossEntropy<Fixed<4>>>);
 
+/// The mean over all of a batch's tokens, so that a long caption counts for more than a short one.
+struct TokenCrossEntropy {
+  using Annotations = AllCaptions;
+  static constexpr bool weighs_tokens = true;
+
+  static at::Tensor loss(const Ragged& losses, const at::Tensor& lengths,
+                         const ProfessionalOptions& /*options*/) {
+    return losses.rows.mul(lengths).sum().div(lengths.sum());
+  }
+};
+
+static_assert(CaptionLoss<TokenCrossEntropy>);
+
 }  // namespace vtx
 
 #ifndef VTX_SEPARATE_COMPILATION

@@ -42,6 +42,23 @@ struct ClipStreams {
   ClipStreams on(c10::Device device, std::size_t count) const;
 };
 
+/// Captions to score by teacher forcing, on the host.
+struct CaptionBatch {
+  const ClipStreams& clips;              ///< which may hold others too
+  std::span<const std::int64_t> owners;  ///< each caption's clip
+  const Ragged& captions;
+  at::Tensor tags = {};       ///< int64 [tokens], where the captions are tagged references
+  KeyedDropout dropout = {};  ///< with a key for each caption if it drops anything, or there are tags
+  std::span<const Random> clip_keys = {};  ///< likewise, but the same for all captions of a clip
+  double progress = 1;                     ///< through the teacher phase, from 0 to 1
+};
+
+/// fp32 [tokens].
+struct TokenLosses {
+  at::Tensor words;     ///< cross-entropies
+  at::Tensor own = {};  ///< whatever else the network learns from references, if anything
+};
+
 /// The part of a captioner that is trained on captions, and so the part on a GPU. Its arguments are on the
 /// host.
 class CaptionNetwork : public Module {
@@ -52,6 +69,17 @@ class CaptionNetwork : public Module {
                                   KeyedDropout dropout) const = 0;
   /// Starts writing, without dropout. The network must outlive the decoder.
   virtual std::unique_ptr<StepDecoder> start(const ClipStreams& clips) const = 0;
+
+  /// What training calls. A network overrides it to share work among a clip's captions, or to read tags.
+  virtual TokenLosses losses(const CaptionBatch& batch) const {
+    return {token_losses(batch.clips.select(batch.owners), batch.captions, batch.dropout)};
+  }
+  /// For a network with a latent code: `start` with a row for each key, whose code is drawn with that key.
+  /// The keys go clip by clip, as many for each. Other networks return null.
+  virtual std::unique_ptr<StepDecoder> start_drawn(const ClipStreams& /*clips*/,
+                                                   std::span<const Random> /*keys*/) const {
+    return nullptr;
+  }
 };
 
 /// A whole captioning system, from video to text, whatever its architecture and however it was trained.
@@ -89,6 +117,11 @@ class Captioner {
 
   /// The best caption of each clip, which does not depend on the other clips.
   std::vector<std::string> caption(const ClipStreams& clips) const;
+  /// `count` captions of each clip, drawn with its own key: each the best for a draw of the network's latent
+  /// code or, if it has none, word by word.
+  CaptionLists drawn_captions(const ClipStreams& clips, std::span<const Random> keys, int count) const;
+  /// Those of a search with `count` beams, the best first. The last is repeated if it finds fewer.
+  CaptionLists beam_captions(const ClipStreams& clips, int count) const;
   /// Throws if any of `samples` is among the fitted ids, since its score would mean nothing.
   void require_unseen(std::span<const Sample> samples) const;
 

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <array>
-#include <utility>
+#include <string_view>
 
 #include <vtx/core/config.hpp>
-#include <vtx/text/subword_model.hpp>
+#include <vtx/text/byte_pairs.hpp>
 
 namespace vtx::detail {
 
-/// The steps of CLIP's tokenizer.json, which are the only ones implemented for BPE.
+/// The steps of CLIP's tokenizer.json.
 inline constexpr std::string_view clip_normalizer = R"({"type": "Sequence", "normalizers": [{"type": "NFC"},
     {"type": "Replace", "pattern": {"Regex": "\\s+", "String": null}, "content": " "}, {"type": "Lowercase"}]})";
 inline constexpr std::string_view clip_pre_tokenizer = R"({"type": "Sequence", "pretokenizers": [
@@ -21,28 +20,16 @@ inline constexpr std::string_view clip_literal_regex = R"(<\|startoftext\|>|<\|e
 /// Byte-pair encoding (Sennrich et al. 2016) as CLIP uses it: on the bytes of lower-cased words, of which the
 /// last is marked with "</w>". Like Hugging Face, and unlike OpenAI's code, it repairs neither HTML entities
 /// nor mojibake.
-class ClipBpe final : public SubwordModel {
+class ClipBpe final : public BytePairModel {
  public:
   explicit ClipBpe(const Json& definition);
 
   std::string normalize(std::string_view text) const override;
   void append_ids(std::string_view text, std::vector<std::int32_t>& ids) const override;
   std::string join(std::span<const std::string_view> parts) const override;
-  std::int32_t unknown_id() const override { return unknown_id_; }
 
  private:
-  struct Merge {
-    std::int32_t rank, id;
-  };
-  struct Workspace;
-
-  void read_merges(const Json& list);
-  void append_word(std::string_view word, Workspace& work, std::vector<std::int32_t>& ids) const;
-
   bool splits_at_literals_;
-  std::int32_t unknown_id_;
-  std::array<std::int32_t, 256> byte_ids_, last_byte_ids_;
-  boost::unordered_flat_map<std::pair<std::int32_t, std::int32_t>, Merge> merges_;
 };
 
 }  // namespace vtx::detail

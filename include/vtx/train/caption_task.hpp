@@ -17,15 +17,16 @@ struct CaptionedClips {
   std::vector<std::int64_t> captions_per_clip;
   /// The captions as written, in a part for each language. A clip comes once in each.
   std::vector<CaptionLists> texts = {};
+  at::Tensor tags = {};  ///< int64, one for each token, for a network that reads tags
 
   /// `clips` is what `captioner` read of the samples.
   static CaptionedClips of(const Captioner& captioner, std::span<const Sample> samples, ClipStreams clips);
   void append(const CaptionedClips& other_language);
 
   /// Each pair's token losses [tokens, 1] under teacher forcing, with dropout keyed by `random` and the
-  /// caption.
+  /// caption: `word_share` of the cross-entropy, and all of any loss of the network's own.
   Ragged token_losses(const CaptionNetwork& network, std::span<const Pair> pairs, double dropout,
-                      Random random) const;
+                      Random random, double word_share = 1, double progress = 1) const;
 };
 
 /// The policies of caption training, as values.
@@ -35,10 +36,14 @@ struct CaptionObjective {
   int teacher_epochs = 0, batch_size = 0;
   double dropout = 0;
   ProfessionalOptions weights = {};
+  bool weighs_tokens = false;  ///< whether `loss` is a mean over tokens rather than clips
+  int captions_together = 1;   ///< of one clip in a batch, in epochs that visit every caption
 
   template <CaptionLoss Loss>
   static CaptionObjective of() {
-    return {Loss::Annotations::captions_to_draw, Loss::loss};
+    return {.captions_to_draw = Loss::Annotations::captions_to_draw,
+            .loss = Loss::loss,
+            .weighs_tokens = requires { requires Loss::weighs_tokens; }};
   }
 };
 
@@ -64,7 +69,7 @@ class CaptionTask : public Task {
   CaptionObjective objective_;
   std::function<JsonObject()> validation_;
   std::vector<std::vector<Pair>> batches_;
-  bool by_clip_ = false;
+  int epoch_ = 0;
 };
 
 }  // namespace vtx

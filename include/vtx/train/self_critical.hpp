@@ -34,6 +34,7 @@ using Reward = std::function<double(std::size_t clip, std::string_view caption)>
 ///     loss = (1 − η)·mean of (R(y) − baseline)·(−ln p(y))/T + η·mean token loss of the references
 ///
 /// Samples are drawn and scored without dropout. One that reaches the length limit before its end earns 0.
+/// What a network learns from the references' tags is added in full.
 class SelfCriticalTask : public Task {
  public:
   /// `captioner` and `train` must outlive the task. `reward` takes an index of `train`'s clips, and `dropout`

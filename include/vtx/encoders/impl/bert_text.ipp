@@ -22,8 +22,8 @@ VTX_INLINE BertText::BertText(TowerSource& origin, Weights& weights, Tokenizer o
   words_ = register_parameter(
       "words", table("word", families::read_vocabulary_size(config, 30522, tokenizer.size())), false);
   at::Tensor positions = table("position", families::read_size(config, "max_position_embeddings", 512));
-  // XLM-R counts positions from after its padding id.
-  if (origin.model_type() == "xlm-roberta")
+  // RoBERTa and XLM-R count positions from after their padding id.
+  if (origin.model_type().ends_with("roberta"))
     positions = positions.slice(0, member_or(config, "pad_token_id", 1) + 1);
   // Every token has type 0, which therefore acts as part of its position.
   if (!is_distilled)
@@ -59,6 +59,11 @@ VTX_INLINE Encoded BertText::finish(const Ragged& ids, const at::Tensor& tokens,
   const auto dtype = dtype_of(runtime.precision);
   return pooling_->forward(
       blocks_->forward(ids.with(tokens), allowed_runtime().precision, Outputs::all, first_block), dtype);
+}
+
+VTX_INLINE at::Tensor BertText::first_states(const Ragged& ids, const at::Tensor& shifts) const {
+  const at::Tensor tokens = input_norm_->forward(look_up(ids, words_, positions_) + shifts);
+  return blocks_->forward(ids.with(tokens), allowed_runtime().precision, Outputs::first_of_each).rows;
 }
 
 }  // namespace vtx

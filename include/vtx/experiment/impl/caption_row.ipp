@@ -5,6 +5,7 @@
 #include <vtx/experiment/caption_row.hpp>
 #include <vtx/experiment/settings.hpp>
 #include <vtx/experiment/training.hpp>
+#include <vtx/metrics/diversity.hpp>
 #include <vtx/metrics/human_scores.hpp>
 #include <vtx/text/vocabulary.hpp>
 
@@ -103,6 +104,30 @@ VTX_INLINE RowResult score_captioner(const Captioner& captioner, const ClipStrea
       std::format("Captions: {} clips with {} references, {}; corpus scores times 100, on PTB tokens.",
                   samples.size(), count_captions(samples), detail::describe_caption_search(captioner));
   return {.metrics = detail::caption_scores(scorer, captions), .details = std::move(details)};
+}
+
+VTX_INLINE void add_caption_diversity(RowResult& result, const Captioner& captioner, const ClipStreams& clips,
+                                      std::span<const Sample> samples, int count) {
+  const CaptionReferences references = references_of(samples);
+  const CaptionScorer cider = CaptionMetricSet<CiderD>(references);
+  const DocumentFrequencies frequencies = cider_frequencies(references, {});
+  const auto add = [&](const CaptionLists& lists, const std::string& prefix, const char* cider_key) {
+    const CaptionDiversity diversity = caption_diversity(lists, frequencies);
+    result.metrics[prefix + "mbleu4"] = diversity.mbleu4;
+    result.metrics[prefix + "div1"] = diversity.div1;
+    result.metrics[prefix + "div2"] = diversity.div2;
+    double sum = 0;
+    std::vector<std::string> captions(lists.size());
+    for (int slot = 0; slot < count; ++slot) {
+      std::ranges::transform(lists, captions.begin(), [&](const auto& own) { return own[slot]; });
+      sum += member<double>(cider(captions), "cider_d");
+    }
+    result.metrics[cider_key] = sum / count;
+  };
+  std::vector<Random> keys;
+  for (const Sample& sample : samples) keys.push_back(Random{0}.fork(sample.id));
+  add(captioner.drawn_captions(clips, keys, count), "", "drawn_cider_d");
+  add(captioner.beam_captions(clips, count), "beams_", "beams_cider_d");
 }
 
 VTX_INLINE void add_caption_comparisons(RowResult& result, const Dataset& dataset) {

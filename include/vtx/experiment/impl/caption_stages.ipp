@@ -63,6 +63,7 @@ VTX_INLINE SharedPhase shared_caption_phase(const RowContext& context, const Cap
                                             int epochs) {
   TensorMap tensors = state_of(captioner.network());
   tensors["captions"] = train.captions.rows;
+  if (train.tags.defined()) tensors["tags"] = train.tags;
   for (const Ragged& stream : train.clips.streams) tensors[std::to_string(tensors.size())] = stream.rows;
   const std::string identity =
       fingerprint(std::format("{} {} {}", fingerprint(tensors), context.seed, settings));
@@ -71,6 +72,7 @@ VTX_INLINE SharedPhase shared_caption_phase(const RowContext& context, const Cap
 
 VTX_INLINE JsonObject CaptionStages::with_settings(JsonObject settings) const {
   detail::add_stage_settings(settings, detail::self_critical_prefix, self_critical_);
+  if (reward_model_) settings["reward_model"] = reward_model_->checkpoint;
   detail::add_stage_settings(settings, detail::consensus_prefix, consensus_);
   return settings;
 }
@@ -99,12 +101,26 @@ VTX_INLINE void CaptionStages::check(const JsonObject& settings) const {
   }
 }
 
+VTX_INLINE std::string CaptionStages::reward_model_in(const JsonObject& settings) {
+  return member_or<std::string>(settings, "reward_model", "");
+}
+
+VTX_INLINE void CaptionStages::check_reward(const RowContext& context) const {
+  if (!reward_model_) return;
+  const auto [checkpoint, language] = *reward_model_;
+  if (reward_model_in(context.settings) == checkpoint && context.dataset.language != language) {
+    throw Error("the reward's model {} knows only '{}', and the captions are '{}'; --set reward_model=NAME",
+                checkpoint, language, context.dataset.language);
+  }
+  make_reward_({{"a caption"}}, context);
+}
+
 // Each language has its own, or its commonest words would seem rare for being absent from the others.
-VTX_INLINE Reward CaptionStages::reward_for(const CaptionedClips& train) const {
+VTX_INLINE Reward CaptionStages::reward_for(const RowContext& context, const CaptionedClips& train) const {
   std::vector<Reward> rewards;
   std::vector<std::size_t> first_clips{0};
   for (const CaptionLists& references : train.texts) {
-    rewards.push_back(make_reward_(references));
+    rewards.push_back(make_reward_(references, context));
     first_clips.push_back(first_clips.back() + references.size());
   }
   return [rewards = std::move(rewards), first_clips](std::size_t clip, std::string_view caption) {
@@ -119,15 +135,17 @@ VTX_INLINE void CaptionStages::run(const RowContext& context, Captioner& caption
   if (self_critical_) {
     const auto options =
         detail::read_stage_settings<SelfCriticalOptions>(context.settings, detail::self_critical_prefix);
+    check_reward(context);
     note("Self-critical training on {}", reward_name_);
     const TensorMap weights = trainable_state_of(captioner.network());
     TensorMap before;
     for (const auto& [name, weight] : weights) before[name] = weight.detach().clone();
-    SelfCriticalTask task(captioner, train, reward_for(train), options, dropout, validate);
+    SelfCriticalTask task(captioner, train, reward_for(context, train), options, dropout, validate);
     AdamW optimizer({{weights, options.learning_rate}});
-    const SharedPhase shared =
-        shared_caption_phase(context, captioner, train,
-                             format_json(JsonArray{reward_name_, dropout, to_json(options)}), options.epochs);
+    const SharedPhase shared = shared_caption_phase(
+        context, captioner, train,
+        format_json(JsonArray{reward_name_ + reward_model_in(context.settings), dropout, to_json(options)}),
+        options.epochs);
     const JsonObject stage = fit_row(context, captioner.network(), task, optimizer, "cider_d",
                                      {.epochs = options.epochs,
                                       .schedule = warmup_cosine(0.05),

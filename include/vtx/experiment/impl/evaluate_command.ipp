@@ -26,6 +26,7 @@ struct EvaluateRequest {
   FrameSampling frames;  // of the concepts model
   RuntimeOptions runtime;
   CaptionMetricOptions metrics;
+  std::optional<int> count;
   bool other_clips = false, json = false;
 };
 
@@ -42,11 +43,14 @@ VTX_INLINE EvaluateRequest parse_evaluate_request(Arguments arguments) {
       .option("frames", frames, "Concepts: another frame sampler, such as uniform:4")
       .option("save-captions", request.captions_file,
               "Captioning: write each clip's caption to a new JSON file")
+      .option("count", request.count, "Captioning: also score the diversity of so many captions of each clip")
       .option("meteor-data", request.metrics.meteor_data, "Captioning: folder of METEOR 1.5 or pycocoevalcap")
       .flag("other-clips", request.other_clips, "These clips only share ids with the training clips");
   request.runtime.add_to(line);
   line.flag("json", request.json, "Print the metrics as JSON").parse(arguments);
   request.split = parse_split(split);
+  if (request.count && (*request.count < 2 || *request.count > max_beams))
+    throw UsageError("--count must be from 2 to {}, not {}", max_beams, *request.count);
   if (!frames.empty() && request.model != ConceptModel::name)
     throw UsageError("--frames goes with --model concepts; a saved model keeps its own sampler");
   request.frames = frames.empty() ? frame_sampling<ConceptModel::Frames>() : parse_frame_sampling(frames);
@@ -88,6 +92,7 @@ VTX_INLINE void evaluate_retriever(const EvaluateRequest& request, const OwnPart
                                                           ? load_concept_model(runtime, request.frames)
                                                           : load_retrieval_model(request.model, runtime, own);
   if (!request.captions_file.empty()) throw UsageError("--save-captions needs a captioning model");
+  if (request.count) throw UsageError("--count needs a captioning model");
   const Dataset dataset = load_evaluated_dataset(request, model->language);
   const auto& samples = dataset[request.split];
   refuse_seen_clips(request, [&] { require_held_out(request.model, samples); });
@@ -105,9 +110,11 @@ VTX_INLINE void evaluate_captioner(const EvaluateRequest& request) {
   const Dataset dataset = load_evaluated_dataset(request, model->language);
   const auto& samples = dataset[request.split];
   refuse_seen_clips(request, [&] { model->require_unseen(samples); });
-  const RowResult result =
-      score_captioner(*model, model->read(samples, TensorCache()), samples,
+  const ClipStreams clips = model->read(samples, TensorCache());
+  RowResult result =
+      score_captioner(*model, clips, samples,
                       standard_caption_scorer(references_of(samples), dataset.language, request.metrics));
+  if (request.count) add_caption_diversity(result, *model, clips, samples, *request.count);
   if (!request.captions_file.empty() && is_first_rank())
     write_json(request.captions_file, result.details.at("captions"));
   print_evaluation(request, dataset, result);

@@ -10,27 +10,11 @@
 #include <vtx/kernels/linear_gradient.hpp>
 #include <vtx/kernels/product.hpp>
 #include <vtx/kernels/saved.hpp>
+#include <vtx/kernels/training_operands.hpp>
 
 namespace vtx::kernels {
 
 #ifdef VTX_WITH_KERNELS
-
-struct TrainingWeights::Packed {
-  template <class T>
-  struct Operands {
-    simd::Blocked<T> forward, backward;  // Wᵀ and W
-  };
-
-  at::Tensor source;  // held, so that no other tensor can come to have its address
-  std::int64_t version;
-  at::ScalarType dtype;
-  std::tuple<Operands<float>, Operands<hwy::bfloat16_t>> by_type = {};
-
-  template <class T>
-  Operands<T>& operands() {
-    return std::get<Operands<T>>(by_type);
-  }
-};
 
 VTX_INLINE std::shared_ptr<TrainingWeights::Packed> TrainingWeights::get(const at::Tensor& weight,
                                                                          at::ScalarType dtype) {

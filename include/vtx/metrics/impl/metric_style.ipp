@@ -66,7 +66,8 @@ VTX_INLINE std::string format_metric(std::string_view key, double value) {
 }
 
 VTX_INLINE bool lower_is_better(std::string_view key) {
-  return key.ends_with("_rank") || key == "ter" || key.ends_with("_ter") || key.ends_with("loss");
+  return key.ends_with("_rank") || key == "ter" || key.ends_with("_ter") || key.ends_with("loss") ||
+         key.ends_with("mbleu4");
 }
 
 }  // namespace vtx

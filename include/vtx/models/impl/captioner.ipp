@@ -14,6 +14,32 @@
 
 namespace vtx {
 
+namespace detail {
+
+// Collective. The texts that `write` gives for batches of the clips' numbers, in their order.
+template <class Write>
+std::vector<std::string> write_in_batches(std::int64_t clips, int rows_each, const Write& write) {
+  constexpr int batch_rows = 192;
+  const std::int64_t batch_clips = std::max(batch_rows / std::max(rows_each, 1), 1);
+  const at::NoGradGuard no_gradients;
+  std::vector<std::string> texts;
+  const Share own = own_share(clips);
+  for (std::int64_t first = own.first; first < own.last; first += batch_clips) {
+    std::vector<std::int64_t> batch(std::min(batch_clips, own.last - first));
+    std::ranges::iota(batch, first);
+    std::ranges::move(write(batch), std::back_inserter(texts));
+  }
+  return gather_texts(std::move(texts));
+}
+
+VTX_INLINE CaptionLists lists_of_each(std::vector<std::string> texts, int count) {
+  CaptionLists lists(texts.size() / count);
+  for (std::size_t i = 0; i < texts.size(); ++i) lists[i / count].push_back(std::move(texts[i]));
+  return lists;
+}
+
+}  // namespace detail
+
 VTX_INLINE ClipStreams ClipStreams::select(std::span<const std::int64_t> clips) const {
   ClipStreams chosen;
   for (const Ragged& stream : streams) chosen.streams.push_back(stream.select(clips));
@@ -111,18 +137,41 @@ VTX_INLINE std::vector<std::string> Captioner::caption_batch(const ClipStreams& 
 }
 
 VTX_INLINE std::vector<std::string> Captioner::caption(const ClipStreams& clips) const {
-  constexpr int batch_rows = 192;
-  const std::int64_t batch_clips =
-      std::max(batch_rows / std::max({beams, consensus_ ? consensus_->samples : 0, 1}), 1);
-  const at::NoGradGuard no_gradients;
-  std::vector<std::string> captions;
-  const Share own = own_share(clips.size());
-  for (std::int64_t first = own.first; first < own.last; first += batch_clips) {
-    std::vector<std::int64_t> batch(std::min(batch_clips, own.last - first));
-    std::ranges::iota(batch, first);
-    std::ranges::move(caption_batch(clips.select(batch)), std::back_inserter(captions));
-  }
-  return gather_texts(std::move(captions));
+  return detail::write_in_batches(clips.size(), std::max(beams, consensus_ ? consensus_->samples : 0),
+                                  [&](const auto& batch) { return caption_batch(clips.select(batch)); });
+}
+
+VTX_INLINE CaptionLists Captioner::drawn_captions(const ClipStreams& clips, std::span<const Random> keys,
+                                                  int count) const {
+  TORCH_CHECK(std::ssize(keys) == clips.size() && count > 0, "each clip needs a key and a caption");
+  const auto write = [&](const std::vector<std::int64_t>& batch) {
+    std::vector<Random> own;
+    for (const std::int64_t clip : batch) {
+      for (int draw = 0; draw < count; ++draw) own.push_back(keys[clip].fork(draw));
+    }
+    const ClipStreams inputs = clips.select(batch);
+    std::vector<std::string> texts;
+    if (const auto decoder = network().start_drawn(inputs, own)) {
+      for (const auto& found : beam_search(*decoder, rules, beams)) texts.push_back(text_of(found[0].tokens));
+    } else {
+      for (const Hypothesis& drawn : sampling_search(*network().start(inputs), rules, own, {.count = count}))
+        texts.push_back(text_of(drawn.tokens));
+    }
+    return texts;
+  };
+  return detail::lists_of_each(detail::write_in_batches(clips.size(), count * beams, write), count);
+}
+
+VTX_INLINE CaptionLists Captioner::beam_captions(const ClipStreams& clips, int count) const {
+  const auto write = [&](const std::vector<std::int64_t>& batch) {
+    std::vector<std::string> texts;
+    for (const auto& found : beam_search(*network().start(clips.select(batch)), rules, count)) {
+      for (int beam = 0; beam < count; ++beam)
+        texts.push_back(text_of(found[std::min<std::size_t>(beam, found.size() - 1)].tokens));
+    }
+    return texts;
+  };
+  return detail::lists_of_each(detail::write_in_batches(clips.size(), count, write), count);
 }
 
 VTX_INLINE void Captioner::require_unseen(std::span<const Sample> samples) const {

@@ -5,6 +5,7 @@
 #include <vtx/models/retrieving_gru.hpp>
 #include <vtx/models/saved_captioner.hpp>
 #include <vtx/models/vns_gru.hpp>
+#include <vtx/models/vslan.hpp>
 
 namespace vtx {
 namespace detail {
@@ -17,9 +18,10 @@ VTX_INLINE std::shared_ptr<Captioner> load_caption_architecture(const Json& desc
   const auto kind = member<std::string>(description, "architecture");
   if (kind == RetrievingGruCaptioner::architecture)
     return RetrievingGruCaptioner::load(description, std::move(corpus), folder, runtime);
-  if (kind != VnsGruCaptioner::architecture)
-    throw Error("its architecture '{}' is not one of this release's", kind);
-  const auto captioner = VnsGruCaptioner::load(description, folder, runtime);
+  std::shared_ptr<Captioner> captioner;
+  if (kind == VnsGruCaptioner::architecture) captioner = VnsGruCaptioner::load(description, folder, runtime);
+  if (kind == VslanCaptioner::architecture) captioner = VslanCaptioner::load(description, folder, runtime);
+  if (!captioner) throw Error("its architecture '{}' is not one of this release's", kind);
   captioner->corpus = std::move(corpus);
   return captioner;
 }

@@ -4,6 +4,7 @@
 #include <ATen/ATen.h>
 #include <ATen/CPUGeneratorImpl.h>
 
+#include <vtx/kernels/cells.hpp>
 #include <vtx/nn/lstm.hpp>
 
 namespace vtx {
@@ -28,9 +29,9 @@ VTX_INLINE LstmState LstmCell::start(std::int64_t sequences) const {
 
 VTX_INLINE LstmState LstmCell::advance(const at::Tensor& input_gates, const LstmState& state,
                                        at::ScalarType dtype) const {
-  const auto gates = (input_gates + recurrent_->forward(state.hidden.to(dtype), {.widen = true})).chunk(4, 1);
-  const at::Tensor cell = gates[1].sigmoid() * state.cell + gates[0].sigmoid() * gates[2].tanh();
-  return {gates[3].sigmoid() * cell.tanh(), cell};
+  const auto [hidden, cell] = kernels::lstm_cell(
+      input_gates + recurrent_->forward(state.hidden.to(dtype), {.widen = true}), state.cell);
+  return {hidden, cell};
 }
 
 VTX_INLINE LstmState LstmCell::step(const at::Tensor& x, const LstmState& state, at::ScalarType dtype) const {

@@ -13,8 +13,8 @@
 namespace vtx {
 namespace detail {
 
-VTX_INLINE Curve training_loss_curve(const ReportRow& row, std::size_t style) {
-  const auto stored = member_or(row.row->details, "loss_curve", JsonObject());
+VTX_INLINE Curve training_loss_curve(const ReportRow& row, const JsonObject& stage, std::size_t style) {
+  const auto stored = member_or(stage, "loss_curve", JsonObject());
   Curve curve{row.label, style, member_or<std::vector<double>>(stored, "epoch", {}),
               member_or<std::vector<double>>(stored, "loss", {})};
   if (curve.x.size() != curve.y.size())
@@ -22,11 +22,12 @@ VTX_INLINE Curve training_loss_curve(const ReportRow& row, std::size_t style) {
   return curve;
 }
 
-VTX_INLINE Curve validation_curve(const ReportRow& row, std::size_t style, const std::string& metric) {
+VTX_INLINE Curve validation_curve(const ReportRow& row, const JsonObject& stage, std::size_t style,
+                                  const std::string& metric) {
   Curve curve{row.label, style};
-  const int chosen = member_or(row.row->details, "chosen_epoch", 0);
+  const int chosen = member_or(stage, "chosen_epoch", 0);
   int number = 0;
-  for (const Json& epoch : member<JsonArray>(row.row->details, "history")) {
+  for (const Json& epoch : member<JsonArray>(stage, "history")) {
     const auto value = member_or<std::optional<double>>(member<Json>(epoch, "validation"), metric, {});
     ++number;
     if (!value) continue;
@@ -95,25 +96,30 @@ VTX_INLINE std::string training_figures(std::span<const ReportRow> rows) {
   struct Charts {
     std::vector<Curve> loss, validation;
   };
-  std::map<std::string, Charts> by_metric;
-  for (const ReportRow& row : rows) {
-    const auto metric = member_or<std::string>(row.row->details, "validation_metric", "");
-    if (metric.empty() || member_or(row.row->details, "history", JsonArray()).empty()) continue;
-    Charts& charts = by_metric[metric];
+  std::map<std::pair<std::string, std::string>, Charts> by_stage_and_metric;
+  const auto add = [&](const ReportRow& row, const JsonObject& stage, const char* loss_title) {
+    const auto metric = member_or<std::string>(stage, "validation_metric", "");
+    if (metric.empty() || member_or(stage, "history", JsonArray()).empty()) return;
+    Charts& charts = by_stage_and_metric[{loss_title, metric}];
     const std::size_t style = charts.loss.size();
-    charts.loss.push_back(detail::training_loss_curve(row, style));
-    charts.validation.push_back(detail::validation_curve(row, style, metric));
+    charts.loss.push_back(detail::training_loss_curve(row, stage, style));
+    charts.validation.push_back(detail::validation_curve(row, stage, style, metric));
+  };
+  for (const ReportRow& row : rows) {
+    add(row, row.row->details, "Training loss");
+    add(row, member_or(row.row->details, "self_critical", JsonObject()), "Training loss, self-critical");
   }
   const auto chart = [](const std::string& title, std::span<const Curve> curves) {
     return "<div class=chart>" + html_text("h4", title) + line_chart_svg(title, curves) + "</div>";
   };
   std::string html;
-  for (const auto& [metric, charts] : by_metric) {
+  for (const auto& [key, charts] : by_stage_and_metric) {
+    const auto& [loss_title, metric] = key;
     html += "<div class=card><div class=legend>";
     for (const Curve& curve : charts.loss)
       html +=
           std::format("<span>{} {}</span>", curve_sample_svg(curve.style), html_text("span", curve.label));
-    html += "</div><div class=columns>" + chart("Training loss", charts.loss) +
+    html += "</div><div class=columns>" + chart(loss_title, charts.loss) +
             chart("Validation " + metric_heading(metric), charts.validation) + "</div></div>\n";
   }
   return html;

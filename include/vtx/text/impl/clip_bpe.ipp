@@ -1,10 +1,4 @@
-#include <algorithm>
-#include <functional>
-#include <queue>
-#include <tuple>
-
 #include <boost/algorithm/string/replace.hpp>
-#include <boost/locale/encoding_utf.hpp>
 
 #include <vtx/core/error.hpp>
 #include <vtx/text/clip_bpe.hpp>
@@ -12,53 +6,9 @@
 
 namespace vtx::detail {
 
-/// The character that stands for each byte in the vocabulary: itself if printable, else one from U+0100 on.
-inline constexpr auto byte_symbols = [] {
-  std::array<char32_t, 256> symbols{};
-  for (char32_t byte = 0, spare = 0x100; byte < 256; ++byte) {
-    symbols[byte] = (byte >= 33 && byte <= 126) || (byte >= 161 && byte != 173) ? byte : spare++;
-  }
-  return symbols;
-}();
-
-/// 'L' for a letter, 'N' for a number, ' ' for whitespace and '?' for the rest.
-VTX_INLINE char clip_character_class(char32_t letter) {
-  const char kind = unicode::category(letter)[0];
-  if (kind == 'L' || kind == 'N') return kind;
-  return unicode::is_whitespace(letter) ? ' ' : '?';
-}
-
-/// The bytes of `clip_word_regex`'s match at the start of `text`.
-VTX_INLINE std::size_t clip_word_bytes(std::string_view text) {
-  if (text.starts_with('\'')) {
-    for (const std::string_view ending : {"'s", "'t", "'re", "'ve", "'m", "'ll", "'d"}) {
-      if (text.starts_with(ending)) return ending.size();
-    }
-  }
-  std::size_t end = 0;
-  const char kind = clip_character_class(unicode::next(text, end));
-  for (std::size_t position = end; kind != 'N' && position < text.size(); end = position) {
-    if (clip_character_class(unicode::next(text, position)) != kind) break;
-  }
-  return end;
-}
-
-/// A word's pieces as a linked list, and the merges that are open, best and leftmost first.
-struct ClipBpe::Workspace {
-  struct Symbol {
-    std::int32_t id;
-    std::ptrdiff_t previous, next;
-  };
-  using Candidate = std::tuple<std::int32_t, std::ptrdiff_t, std::int32_t>;  // rank, left symbol, merged id
-  std::vector<Symbol> symbols;
-  std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> candidates;
-};
-
-VTX_INLINE ClipBpe::ClipBpe(const Json& definition) : SubwordModel(definition) {
+VTX_INLINE ClipBpe::ClipBpe(const Json& definition) : BytePairModel(definition) {
   require_step(definition, "pre_tokenizer", clip_pre_tokenizer);
   require_step(definition, "normalizer", clip_normalizer);
-  require_step(definition, "model", R"({"dropout": 0, "continuing_subword_prefix": "", "fuse_unk": false,
-                                        "byte_fallback": false, "ignore_merges": false})");
   const Json& model = child(definition, "model");
   if (const Json& suffix = child(model, "end_of_word_suffix"); suffix != "</w>") {
     throw_unsupported_step("model.end_of_word_suffix", suffix);
@@ -70,32 +20,7 @@ VTX_INLINE ClipBpe::ClipBpe(const Json& definition) : SubwordModel(definition) {
     throw_unsupported_step("pre_tokenizer", pattern);
   }
 
-  unknown_id_ = pieces().at(member<std::string>(model, "unk_token"));
-  const auto id_of = [&](const std::string& piece) {
-    return pieces().find(piece) == no_piece ? unknown_id_ : pieces().find(piece);
-  };
-  for (std::size_t byte = 0; byte < 256; ++byte) {
-    const std::string symbol = unicode::encode({&byte_symbols[byte], 1});
-    byte_ids_[byte] = id_of(symbol);
-    last_byte_ids_[byte] = id_of(symbol + "</w>");
-  }
-  read_merges(child(model, "merges"));
-}
-
-VTX_INLINE void ClipBpe::read_merges(const Json& list) {
-  if (!list.is_array() || list.get_array().empty()) throw Error("it has no list of merges");
-  merges_.reserve(list.get_array().size());
-  for (std::int32_t rank = 0; const Json& entry : list.get_array()) {
-    std::pair<std::string, std::string> pair;  // written as "a b" or ["a", "b"]
-    if (const auto space = entry.is_string() ? entry.get_string().find(' ') : std::string::npos;
-        space != std::string::npos) {
-      pair = {entry.get_string().subview(0, space), entry.get_string().subview(space + 1)};
-    } else {
-      pair = from_json<decltype(pair)>(entry, "a merge");
-    }
-    merges_[{pieces().at(pair.first), pieces().at(pair.second)}] = {rank++,
-                                                                    pieces().at(pair.first + pair.second)};
-  }
+  read_pieces(definition, "</w>");
 }
 
 VTX_INLINE std::string ClipBpe::normalize(std::string_view text) const {
@@ -114,71 +39,24 @@ VTX_INLINE std::string ClipBpe::normalize(std::string_view text) const {
 }
 
 VTX_INLINE void ClipBpe::append_ids(std::string_view text, std::vector<std::int32_t>& ids) const {
-  thread_local Workspace work;
   const auto take = [&](std::size_t bytes) {
-    if (text.front() != ' ') append_word(text.substr(0, bytes), work, ids);
+    if (text.front() != ' ') append_word(text.substr(0, bytes), ids);
     text.remove_prefix(bytes);
   };
   while (!text.empty()) {
     if (splits_at_literals_ && (text.starts_with("<|startoftext|>") || text.starts_with("<|endoftext|>"))) {
       // Typed in capitals, it escaped the added tokens; the ByteLevel step cuts it in three.
       take(2);
-      take(clip_word_bytes(text));
+      take(first_word_bytes(text, /*joins_digits=*/false));
       take(2);
     } else {
-      take(clip_word_bytes(text));
+      take(first_word_bytes(text, /*joins_digits=*/false));
     }
   }
-}
-
-VTX_INLINE void ClipBpe::append_word(std::string_view word, Workspace& work,
-                                     std::vector<std::int32_t>& ids) const {
-  auto& symbols = work.symbols;
-  const std::ptrdiff_t size = std::ssize(word);
-  symbols.resize(size);
-  for (std::ptrdiff_t at = 0; at < size; ++at) {
-    symbols[at] = {(at + 1 < size ? byte_ids_ : last_byte_ids_)[static_cast<unsigned char>(word[at])], at - 1,
-                   at + 1};
-  }
-  const auto merge_at = [&](std::ptrdiff_t left) -> const Merge* {
-    if (left < 0 || symbols[left].next == size) return nullptr;
-    const auto found = merges_.find({symbols[left].id, symbols[symbols[left].next].id});
-    return found == merges_.end() ? nullptr : &found->second;
-  };
-  const auto offer = [&](std::ptrdiff_t left) {
-    if (const Merge* merge = merge_at(left)) work.candidates.emplace(merge->rank, left, merge->id);
-  };
-
-  for (std::ptrdiff_t at = 0; at < size; ++at) offer(at);
-  while (!work.candidates.empty()) {
-    const auto [rank, left, id] = work.candidates.top();
-    work.candidates.pop();
-    if (const Merge* merge = merge_at(left); merge == nullptr || merge->id != id) continue;  // overtaken
-    auto& right = symbols[symbols[left].next];
-    right.id = no_piece;
-    symbols[left].id = id;
-    symbols[left].next = right.next;
-    if (right.next < size) symbols[right.next].previous = left;
-    offer(symbols[left].previous);
-    offer(left);
-  }
-  for (std::ptrdiff_t at = 0; at < size; at = symbols[at].next) ids.push_back(symbols[at].id);
 }
 
 VTX_INLINE std::string ClipBpe::join(std::span<const std::string_view> parts) const {
-  std::string bytes;
-  for (const std::string_view part : parts) {
-    for (const char32_t symbol : unicode::decode(part)) {
-      if (const auto byte = std::ranges::find(byte_symbols, symbol); byte != byte_symbols.end()) {
-        bytes += static_cast<char>(byte - byte_symbols.begin());
-      } else {
-        unicode::append(bytes, symbol);
-      }
-    }
-  }
-  // Truncation can cut a character in two; the conversion drops such a remnant.
-  return std::string(
-      unicode::trim(boost::locale::conv::utf_to_utf<char>(boost::replace_all_copy(bytes, "</w>", " "))));
+  return std::string(unicode::trim(boost::replace_all_copy(text_of(parts), "</w>", " ")));
 }
 
 }  // namespace vtx::detail

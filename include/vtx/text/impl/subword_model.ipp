@@ -69,7 +69,8 @@ VTX_INLINE std::string subword_model_type(const Json& definition) {
 
 VTX_INLINE void throw_unsupported_step(std::string_view step, const Json& found) {
   throw Error(
-      "its {} {:.200} is not supported; vtx has the tokenisers of CLIP (BPE), BERT (WordPiece) and XLM-R "
+      "its {} {:.200} is not supported; vtx has the tokenisers of CLIP and RoBERTa (BPE), BERT (WordPiece) "
+      "and XLM-R "
       "(Unigram)",
       step, boost::json::serialize(found));
 }

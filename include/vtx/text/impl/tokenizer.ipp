@@ -16,6 +16,8 @@ namespace detail {
 
 VTX_INLINE std::unique_ptr<SubwordModel> make_subword_model(const Json& definition) {
   const std::string type = subword_model_type(definition);
+  if (type == "BPE" && member_or<std::string>(child(definition, "model"), "end_of_word_suffix", "").empty())
+    return std::make_unique<ByteLevelBpe>(definition);
   if (type == "BPE") return std::make_unique<ClipBpe>(definition);
   if (type == "WordPiece") return std::make_unique<WordPiece>(definition);
   if (type == "Unigram") return std::make_unique<Unigram>(definition);
@@ -114,7 +116,7 @@ VTX_INLINE std::size_t Tokenizer::size() const { return state_->size; }
 VTX_INLINE std::optional<std::int32_t> Tokenizer::unknown_id() const {
   // CLIP's files name the end token for this, although they never need it.
   const std::int32_t id = state_->model->unknown_id();
-  return id == state_->end_id ? std::nullopt : std::optional(id);
+  return id == state_->end_id || id == detail::no_piece ? std::nullopt : std::optional(id);
 }
 
 VTX_INLINE std::vector<std::string> Tokenizer::files() const { return state_->files; }

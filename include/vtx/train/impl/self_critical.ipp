@@ -1,7 +1,7 @@
 #include <utility>
 
 #include <vtx/cluster/batch_share.hpp>
-#include <vtx/core/parallel.hpp>
+#include <vtx/kernels/runtime.hpp>
 #include <vtx/train/self_critical.hpp>
 
 namespace vtx {
@@ -24,7 +24,7 @@ VTX_INLINE std::vector<std::vector<Pair>> SelfCriticalTask::batches_of(Random ra
 VTX_INLINE std::vector<double> SelfCriticalTask::rewards_of(std::span<const std::int64_t> clips,
                                                             std::span<const Hypothesis> found) const {
   std::vector<double> rewards(found.size());
-  parallel_for(found.size(), [&](std::size_t i) {
+  infer_in_parallel(std::ssize(found), [&](std::size_t i) {
     if (found[i].tokens.back() != captioner_.rules.end) return;
     rewards[i] = reward_(clips[i * clips.size() / found.size()], captioner_.text_of(found[i].tokens));
   });
@@ -59,7 +59,7 @@ VTX_INLINE at::Tensor SelfCriticalTask::reinforcement_loss(std::span<const std::
     tokens.offsets.push_back(std::ssize(ids));
   }
   tokens.rows = index_tensor(ids, train_.captions.rows);
-  const at::Tensor losses = network.token_losses(inputs.select(owners), tokens, {});
+  const at::Tensor losses = network.losses({inputs, owners, tokens}).words;
   return (tokens.with(losses.unsqueeze(1)).means().flatten() * advantages.flatten().to(losses.options()))
       .mean();
 }
@@ -70,12 +70,12 @@ VTX_INLINE at::Tensor SelfCriticalTask::loss(std::int64_t batch, Random random) 
   std::vector<std::int64_t> clips;
   for (const Pair pair : pairs) clips.push_back(pair.clip);
   const double share = options_.cross_entropy_share;
-  at::Tensor total = (1 - share) * own.weight() * reinforcement_loss(clips, random.fork("samples"));
-  if (share > 0) {
-    const at::Tensor losses = train_.token_losses(captioner_.network(), pairs, dropout_, random).rows;
-    total = total + share * own.weight_by(losses.size(0)) * losses.mean();
-  }
-  return total;
+  at::Tensor total;
+  if (share < 1) total = (1 - share) * own.weight() * reinforcement_loss(clips, random.fork("samples"));
+  if (share == 0 && !train_.tags.defined()) return total;
+  const at::Tensor losses = train_.token_losses(captioner_.network(), pairs, dropout_, random, share).rows;
+  const at::Tensor of_references = own.weight_by(losses.size(0)) * losses.mean();
+  return total.defined() ? total + of_references : of_references;
 }
 
 }  // namespace vtx
