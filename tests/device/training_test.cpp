@@ -14,6 +14,7 @@
 #include "support/caption_run.hpp"
 #include "support/colour_run.hpp"
 #include "support/tensors.hpp"
+#include "support/vslan.hpp"
 
 using Catch::Matchers::ContainsSubstring;
 using namespace vtx;
@@ -183,6 +184,7 @@ TEST_CASE("Captioners train as on the CPU, and write the same on both") {
                                                             "--set", "tagger_epochs=2", "--set", "beams=2"});
   }
   SECTION("Retrieving") { run.compare_captioning(row<Retrieving>("Row"), {"--epochs", "1"}); }
+  SECTION("VSLAN") { run.compare_captioning(row<test::TinyVslan>("Row"), {"--epochs", "1"}); }
 }
 
 TEST_CASE("A table runs in half precision, with losses near those of fp32") {

@@ -29,6 +29,8 @@ compare tuned quickstart --visual "$towers/vit" --rows X-CLIP --epochs 1 --freez
 compare reinforced best_captioning --visual "$towers/dinov2,$towers/vit" --rows consensus --epochs 1 \
   --set hidden_width=32 --set batch_size=3 --set learning_rate=1e-4 --set self_critical_epochs=1 \
   --set self_critical_batch_clips=3 --set self_critical_cross_entropy_share=0.5
+tiny_vslan=(--config "$(dirname "$0")/../support/vslan-tiny.conf" --visual "$towers/vit,$towers/dinov2")
+compare vslan vslan_streams "${tiny_vslan[@]}" --rows all-streams --set batch_size=7 --set learning_rate=1e-4
 
 # A rank that dies, or is asked to stop, ends the job. Other numbers of ranks and threads finish it.
 resumable=("$launch" "$bin/quickstart" "${tiny[@]}" "${quickstart[@]}" --checkpoint-every 1 --out "$scratch/killed")

@@ -42,6 +42,7 @@ struct RowContext {
   std::int64_t checkpoint_every = 0;          ///< updates; 0 leaves it to the clock
   JsonObject assigned = {};                   ///< those of `settings` that the user chose
   std::optional<FrameSampling> frames = {};   ///< from --frames, in place of the recipe's sampler
+  DatasetOptions data_options = {};  ///< with which --data was read, for a row that reads another folder
 };
 
 /// Roughly how long one run of a row takes.

@@ -90,7 +90,8 @@ VTX_INLINE void run_rows_on_rank(const std::string& program, Arguments arguments
                      .sources = options.sources,
                      .init = options.init,
                      .other_data_folders = options.train,
-                     .checkpoint_every = options.checkpoint_every.value_or(0)};
+                     .checkpoint_every = options.checkpoint_every.value_or(0),
+                     .data_options = options.data};
   if (!options.frames.empty()) context.frames = parse_frame_sampling(options.frames);
   if (!options.test.empty()) context.other_data_folders.push_back(options.test);
   std::vector<RowTrials> trials;
