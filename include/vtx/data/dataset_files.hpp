@@ -20,6 +20,8 @@ enum class CaptionSource {
   msvd_indonesian,
   msvd_english,
   msvd_corpus,
+  tgif,
+  trecvid,
   msrvtt_parts,
   msrvtt_whole
 };

@@ -11,6 +11,10 @@ namespace vtx {
 /// number and background, all visible in any one frame. A folder that holds anything else is refused.
 Path write_toy_dataset(const Path& folder);
 
+/// The same with one of eight sounds, which the captions name, in place of the number and the background. So
+/// eight clips show each shape and colour, and only their sound tells them apart.
+Path write_toy_dataset_with_sound(const Path& folder);
+
 }  // namespace vtx
 
 #ifndef VTX_SEPARATE_COMPILATION

@@ -4,6 +4,7 @@
 
 #include <vtx/core/config.hpp>
 #include <vtx/core/random.hpp>
+#include <vtx/data/toy_sounds.hpp>
 #include <vtx/media/image.hpp>
 
 namespace vtx::detail {
@@ -21,6 +22,7 @@ struct ToyScene {
   bool trio;  ///< Three shapes rather than one.
   Motion motion;
   Random random;  ///< Decides sizes, places and tilts.
+  const ToySound* sound = nullptr;
 };
 
 inline constexpr int toy_frame_side = 224;

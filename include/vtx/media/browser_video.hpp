@@ -2,44 +2,20 @@
 
 #ifdef VTX_WITH_FFMPEG
 
-#include <array>
 #include <string>
 #include <vector>
 
-extern "C" {
-#include <libswresample/swresample.h>
-}
-
 #include <vtx/core/config.hpp>
 #include <vtx/media/ffmpeg.hpp>
+#include <vtx/media/sound_track.hpp>
 
 namespace vtx::detail {
-
-/// Collects a stretch of sound as stereo, whatever its layout and rate.
-class SoundTrack {
- public:
-  static constexpr int rate = 48'000;
-
-  explicit SoundTrack(double length_s);
-  /// `time_s` counts from the start of the stretch; what falls outside it is dropped.
-  void add(const AVFrame& sound, double time_s);
-  const std::array<std::vector<float>, 2>& channels() const { return channels_; }
-
-  /// Gives a frame this track's layout, format and rate.
-  static AvPointer<AVFrame> new_frame();
-
- private:
-  struct ResamplerDeleter {
-    void operator()(SwrContext* resampler) const { swr_free(&resampler); }
-  };
-  std::unique_ptr<SwrContext, ResamplerDeleter> resampler_{swr_alloc()};
-  std::array<std::vector<float>, 2> channels_;
-  std::int64_t next_sample_ = 0;
-};
 
 /// Encodes what every browser plays, H.264 and AAC in MP4, into memory. It favours speed over size.
 class BrowserVideo {
  public:
+  static constexpr int sound_rate = 48'000, sound_channels = 2;
+
   /// Pictures are like `first`: YUV 4:2:0 of even size.
   BrowserVideo(const AVFrame& first, AVRational frame_rate, bool has_sound, int threads);
 

@@ -25,6 +25,10 @@ class Player {
 
   /// Sends the sound to `sink` as frames are read. False if there is none that can be decoded.
   bool listen(SoundSink sink);
+  /// After `listen`, in place of reading frames: sends the sound up to `time_s`, and decodes no picture.
+  void play_sound_until(double time_s);
+  /// Whether the file has a sound track, even one that cannot be decoded.
+  bool has_sound() const;
 
   /// The first frame that the seek led to, if it shows after `time_s`; else the one on display then. Null
   /// past the end. Times must not decrease, and the frame lasts until the next call.

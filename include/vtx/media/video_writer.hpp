@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include <vtx/core/config.hpp>
 #include <vtx/io/files.hpp>
@@ -14,6 +15,8 @@ struct VideoEncoding {
   std::string encoder = "libx264";  ///< FFmpeg's name for it.
   std::string pixel_format = "yuv420p";
   std::string options = {};  ///< The encoder's, as in "crf=18:g=12".
+  /// One channel at `sound_rate_hz`, stored uncompressed, which .mkv and .mov allow. None if empty.
+  std::vector<float> sound = {};
 };
 
 /// Writes `draw(0)` to `draw(count - 1)`, all of one size, in the container that the extension names. The

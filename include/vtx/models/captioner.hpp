@@ -130,6 +130,8 @@ class Captioner {
   virtual JsonObject save_parts(const Path& folder) const = 0;
   /// For a captioner that retrieves: the weight of each clip of the language's corpus, fp32 [clips, those].
   virtual at::Tensor corpus_weights(const ClipStreams& /*clips*/) const { return {}; }
+  /// May reorder each clip's beams, of which the first becomes its caption.
+  virtual void rerank(const ClipStreams& /*clips*/, std::span<std::vector<Hypothesis>> /*beams*/) const {}
 
  private:
   std::vector<std::string> caption_batch(const ClipStreams& clips) const;

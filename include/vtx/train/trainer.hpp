@@ -52,6 +52,13 @@ Selection select_by(std::string metric);
 /// left out.
 Selection select_comprehensively(std::vector<std::string> metrics);
 
+/// A further factor on the learning rates, given the epochs so far.
+using Adaptation = std::function<double(std::span<const EpochRecord> history)>;
+
+/// Halves the rate when `failures` epochs in a row have not raised the validation `metric` to a new high, and
+/// that rate has served `least_epochs`. Every epoch also multiplies it by `decay`.
+Adaptation halve_on_plateau(std::string metric, int failures, int least_epochs, double decay = 1);
+
 /// The first epochs of runs that only differ after them. The first run to get there leaves a checkpoint, from
 /// which the others start.
 struct SharedPhase {
@@ -77,6 +84,7 @@ struct TrainOptions {
   std::int64_t checkpoint_every = 0;  ///< if positive, a checkpoint is also written after so many updates
   /// Saves the model if training diverges after its first epoch. The best epoch's weights are back by then.
   std::function<void()> rescue = {};
+  Adaptation adapt = {};  ///< beside the schedule
 };
 
 /// The loss or the gradient is not finite.

@@ -4,12 +4,15 @@
 #include <unordered_set>
 #include <utility>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/tokenizer.hpp>
 
 #include <vtx/core/error.hpp>
 #include <vtx/core/json.hpp>
 #include <vtx/core/progress.hpp>
 #include <vtx/data/caption_formats.hpp>
+#include <vtx/data/video_files.hpp>
 #include <vtx/io/lines.hpp>
 
 namespace vtx::detail {
@@ -246,10 +249,70 @@ VTX_INLINE void add_repeated_keys(std::string_view text, RawCaptions& found) {
   }
 }
 
+/// TRECVID's caption sets beside `answers`, A first: each description by its number. A set's file has its
+/// letter between dots, as in vines.textDescription.A.testingSet.
+VTX_INLINE std::vector<std::map<std::string, std::string>> read_trecvid_sets(const Path& answers) {
+  const auto beside = list_folder(std::filesystem::absolute(answers).parent_path());
+  std::vector<std::map<std::string, std::string>> sets;
+  for (char letter = 'a'; letter <= 'z'; ++letter) {
+    std::vector<Path> files;
+    for (const auto& entry : beside) {
+      const std::string name = boost::to_lower_copy(entry.path().filename().string(), std::locale::classic());
+      if (name.contains("description") && !name.ends_with(".gt") &&
+          (name + '.').contains(std::format(".{}.", letter)))
+        files.push_back(entry.path());
+    }
+    if (files.empty()) break;
+    if (files.size() > 1)
+      throw Error("{} and {} both hold one caption set; keep one", files[0].string(), files[1].string());
+    auto& set = sets.emplace_back();
+    for (RawCaption& entry : parse_caption_file(files[0]).entries) {
+      if (!set.emplace(entry.id, std::move(entry.text)).second)
+        throw Error("{}: the number {:.40} is used twice", file_and_line(files[0], entry.line), entry.id);
+    }
+  }
+  if (sets.empty()) {
+    throw Error("{} needs TRECVID's caption sets beside it, such as vines.textDescription.A.testingSet",
+                answers.string());
+  }
+  return sets;
+}
+
+/// Each line of TRECVID's ground truth has a video's number, and then that of its description in each set.
+VTX_INLINE RawCaptions captions_in_trecvid_sets(std::string_view text, const Path& answers) {
+  const auto sets = read_trecvid_sets(answers);
+  RawCaptions found;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string line(trim_blanks(take_line(text)));
+    const boost::tokenizer cells(line, boost::char_separator<char>(" \t,;"));
+    const std::vector<std::string> ids(cells.begin(), cells.end());
+    if (ids.empty() || line.starts_with('#')) continue;
+    if (ids.size() != 1 + sets.size()) {
+      found.entries.push_back(
+          {.line = number,
+           .fault = std::format("expected a video's number and one for each of the {} caption "
+                                "sets beside this file, found \"{:.80}\"",
+                                sets.size(), line)});
+      continue;
+    }
+    for (std::size_t set = 0; set < sets.size(); ++set) {
+      RawCaption& entry = found.entries.emplace_back(RawCaption{number, ids[0]});
+      if (const auto description = sets[set].find(ids[1 + set]); description != sets[set].end()) {
+        entry.text = description->second;
+      } else {
+        entry.fault =
+            std::format("set {} has no description {:.40}", static_cast<char>('A' + set), ids[1 + set]);
+      }
+    }
+  }
+  return found;
+}
+
 VTX_INLINE RawCaptions parse_caption_file(const Path& path) {
   const std::string text = read_text(path);
   const std::string extension = column_key(path.extension().string());
   const std::string_view content = trim_blanks(text);
+  if (extension == ".gt") return captions_in_trecvid_sets(text, path);
   JsonCaptions json;
   if (extension == ".jsonl") {
     std::string_view rest = text;

@@ -26,12 +26,15 @@ VTX_INLINE std::optional<std::pair<CaptionSource, std::string>> caption_source_o
       {"allvideodescriptions.txt", {msvd_english, "en"}},
       {"video_corpus.csv", {msvd_corpus, ""}},
       {"msr video description corpus.csv", {msvd_corpus, ""}},
+      {"tgif-v1.0.tsv", {tgif, "en"}},
+      {"vtt_ground_truth.txt", {trecvid, "en"}},
       {"train_val_videodatainfo.json", {msrvtt_parts, "en"}},
       {"test_videodatainfo.json", {msrvtt_parts, "en"}},
       {"videodatainfo.json", {msrvtt_whole, "en"}},
       {"msrvtt_data.json", {msrvtt_whole, "en"}}};
   static const std::set<Path> extensions{".txt", ".csv", ".tsv", ".json", ".jsonl"};
   if (const auto found = published.find(name); found != published.end()) return found->second;
+  if (name.extension() == ".gt") return std::pair(trecvid, "en");
   if (!extensions.contains(name.extension())) return std::nullopt;
   if (name.stem() == "captions") return std::pair(own_unnamed, "");
   if (name.stem().stem() == "captions")
@@ -75,7 +78,8 @@ VTX_INLINE void choose_captions(const CaptionFiles& present, const Path& folder,
   if (present.empty()) {
     throw Error(
         "{} has no captions; expected captions.<language>.txt or .csv (such as captions.id.txt), "
-        "MSVD-indonesian.txt, AllVideoDescriptions.txt, video_corpus.csv or MSR-VTT's videodatainfo JSON",
+        "MSVD-indonesian.txt, AllVideoDescriptions.txt, video_corpus.csv, MSR-VTT's videodatainfo JSON, "
+        "tgif-v1.0.tsv or TRECVID's vtt.gt",
         folder.string());
   }
   files.language = !wanted.empty()       ? language_code(wanted)
@@ -109,6 +113,14 @@ VTX_INLINE DatasetFiles find_dataset_files(const Path& folder, const std::string
     }
     if (const auto found = caption_source_of(name); found && found->first >= CaptionSource::msrvtt_parts)
       files.msrvtt_annotations.push_back(path);
+  }
+  // As TGIF keeps them.
+  if (files.lists.empty() && is_directory(folder / "splits")) {
+    for (const auto& entry : list_folder(folder / "splits")) {
+      const Path name = lower_case_name(entry.path());
+      if (const auto split = find_split(name.stem().string()); split && name.extension() == ".txt")
+        files.lists.emplace(*split, entry.path());
+    }
   }
   choose_captions(find_caption_files(folder), folder, language, files);
   return files;

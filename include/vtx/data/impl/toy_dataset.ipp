@@ -12,6 +12,7 @@
 #include <vtx/core/progress.hpp>
 #include <vtx/data/toy_dataset.hpp>
 #include <vtx/data/toy_scene.hpp>
+#include <vtx/data/toy_sounds.hpp>
 #include <vtx/media/video_writer.hpp>
 
 namespace vtx {
@@ -65,11 +66,15 @@ VTX_INLINE std::string toy_caption(std::string_view sentence, const ToyLanguage&
   const int many = scene.trio ? 1 : 0;
   const auto shape =
       std::format("{}{}", words.shapes[std::to_underlying(scene.shape)], words.plural_ending[many]);
-  return std::vformat(sentence, std::make_format_args(words.article[many], words.number[many], shape,
-                                                      words.colours[std::to_underlying(scene.colour)],
-                                                      words.backgrounds[std::to_underlying(scene.background)],
-                                                      words.motions[std::to_underlying(scene.motion)],
-                                                      words.verb_ending[many], words.to_be[many]));
+  std::string caption =
+      std::vformat(sentence, std::make_format_args(words.article[many], words.number[many], shape,
+                                                   words.colours[std::to_underlying(scene.colour)],
+                                                   words.backgrounds[std::to_underlying(scene.background)],
+                                                   words.motions[std::to_underlying(scene.motion)],
+                                                   words.verb_ending[many], words.to_be[many]));
+  if (scene.sound == nullptr) return caption;
+  return words.code == "id" ? std::format("{} diiringi {}", caption, scene.sound->indonesian)
+                            : std::format("{} with the sound of {}", caption, scene.sound->english);
 }
 
 /// Every combination once, shuffled.
@@ -113,15 +118,15 @@ VTX_INLINE void write_toy_clip(const Path& path, const ToyScene& scene) {
   constexpr int frame_rate = 8;
   const int frames = 3 * frame_rate + static_cast<int>(scene.random.fork("length").below(frame_rate + 1));
   const ToyPainter painter(scene);
-  write_video(path, frames, [&](int frame) { return painter.frame(frame / (frames - 1.0)); },
-              {.frame_rate = frame_rate, .options = "preset=ultrafast:crf=20"});
+  VideoEncoding encoding{.frame_rate = frame_rate, .options = "preset=ultrafast:crf=20"};
+  if (scene.sound != nullptr)
+    encoding.sound = play_toy_sound(*scene.sound, frames / encoding.frame_rate, scene.random.fork("sound"));
+  write_video(path, frames, [&](int frame) { return painter.frame(frame / (frames - 1.0)); }, encoding);
 }
 
-}  // namespace detail
-
-VTX_INLINE Path write_toy_dataset(const Path& folder) {
-  const std::vector<detail::ToyScene> scenes = detail::toy_scenes();
-  const Path marker = folder / ".vtx-toy-dataset";
+VTX_INLINE Path write_toy_scenes(const Path& folder, const std::vector<ToyScene>& scenes) {
+  const bool sounds = scenes.front().sound != nullptr;
+  const Path marker = folder / (sounds ? ".vtx-toy-dataset-with-sound" : ".vtx-toy-dataset");
   if (exists(folder) && !is_empty(folder) && !exists(marker)) {
     throw Error("cannot write the toy dataset to {}, which holds other files; choose an empty folder",
                 folder.string());
@@ -131,14 +136,30 @@ VTX_INLINE Path write_toy_dataset(const Path& folder) {
   // Each file appears whole or not at all, so an interrupted run is completed by the next.
   Progress progress("Drawing the toy dataset", std::ssize(scenes), "clips");
   parallel_for(scenes.size(), [&](std::size_t clip) {
-    const Path path = folder / "videos" / (detail::toy_clip_id(clip) + ".mp4");
-    if (!exists(path)) detail::write_toy_clip(path, scenes[clip]);
+    const Path path = folder / "videos" / (toy_clip_id(clip) + (sounds ? ".mkv" : ".mp4"));
+    if (!exists(path)) write_toy_clip(path, scenes[clip]);
     progress.advance();
   });
-  for (const auto& [name, text] : detail::toy_text_files(scenes)) {
+  for (const auto& [name, text] : toy_text_files(scenes)) {
     if (!exists(folder / name)) write_atomically(folder / name, text);
   }
   return folder;
+}
+
+}  // namespace detail
+
+VTX_INLINE Path write_toy_dataset(const Path& folder) {
+  return detail::write_toy_scenes(folder, detail::toy_scenes());
+}
+
+VTX_INLINE Path write_toy_dataset_with_sound(const Path& folder) {
+  std::vector<detail::ToyScene> scenes = detail::toy_scenes();
+  for (detail::ToyScene& scene : scenes) {
+    scene.sound = &detail::toy_sounds().at(std::to_underlying(scene.background) + (scene.trio ? 4 : 0));
+    scene.background = detail::ToyScene::Background::black;
+    scene.trio = false;
+  }
+  return detail::write_toy_scenes(folder, scenes);
 }
 
 }  // namespace vtx

@@ -74,6 +74,8 @@ VTX_INLINE bool names_media_file(std::string_view name) {
 
 VTX_INLINE std::string clip_id(std::string_view name) {
   name = trim_blanks(name);
+  // TGIF names each clip by its address.
+  if (name.contains(".tumblr.com/")) name.remove_prefix(name.rfind('/') + 1);
   const std::size_t hash = name.find_last_not_of("0123456789");
   if (hash != std::string_view::npos && name[hash] == '#' && name.substr(0, hash).contains('.')) {
     name = name.substr(0, hash);

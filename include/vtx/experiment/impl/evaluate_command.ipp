@@ -10,6 +10,7 @@
 #include <vtx/experiment/results_table.hpp>
 #include <vtx/experiment/training_clips.hpp>
 #include <vtx/metrics/caption_metrics.hpp>
+#include <vtx/metrics/inverted_rank.hpp>
 #include <vtx/metrics/retrieval.hpp>
 #include <vtx/models/concept_model.hpp>
 #include <vtx/models/model_folder.hpp>
@@ -96,11 +97,12 @@ VTX_INLINE void evaluate_retriever(const EvaluateRequest& request, const OwnPart
   const Dataset dataset = load_evaluated_dataset(request, model->language);
   const auto& samples = dataset[request.split];
   refuse_seen_clips(request, [&] { require_held_out(request.model, samples); });
-  const RetrievalRanks ranks =
-      rank_retrieval(score_samples(*model, samples, TensorCache()), caption_owners(samples));
+  const auto scores = score_samples(*model, samples, TensorCache());
+  const RetrievalRanks ranks = rank_retrieval(scores, caption_owners(samples));
+  JsonObject metrics = StandardRetrievalMetrics::evaluate(ranks);
+  metrics["v2t_mir"] = mean_inverted_rank(scores, caption_owners(samples));
   print_evaluation(request, dataset,
-                   {.metrics = StandardRetrievalMetrics::evaluate(ranks),
-                    .details = {{"protocol", describe_queries(ranks)}}});
+                   {.metrics = metrics, .details = {{"protocol", describe_queries(ranks)}}});
 }
 
 VTX_INLINE void evaluate_captioner(const EvaluateRequest& request) {

@@ -29,14 +29,22 @@ VTX_INLINE void adam_values(AdamArrays arrays, std::int64_t start, std::int64_t 
   const auto normal = [least = set(std::numeric_limits<float>::min())](Floats x) {
     return hn::IfThenZeroElse(hn::Lt(hn::Abs(x), least), x);
   };
+  // Memory sets the pace, so without momentum m is left alone, and so is a parameter that has no gradient.
+  const bool momentum = step.beta1 != 0;
+  if (!momentum && gradient == nullptr && step.keep == 1) {
+    for (std::int64_t at = start, left = count; left > 0; at += lanes, left -= lanes)
+      store(normal(hn::Mul(load(arrays.square + at, left), beta2)), arrays.square + at, left);
+    return;
+  }
   for (std::int64_t i = 0; i < count; i += lanes) {
     const std::int64_t at = start + i, left = count - i;
     const Floats g = gradient == nullptr ? hn::Zero(floats) : hn::Mul(load(gradient + i, left), scale);
-    const Floats mean = normal(hn::MulAdd(load(arrays.mean + at, left), beta1, hn::Mul(g, rest1)));
+    const Floats mean =
+        momentum ? normal(hn::MulAdd(load(arrays.mean + at, left), beta1, hn::Mul(g, rest1))) : g;
     const Floats square =
         normal(hn::MulAdd(load(arrays.square + at, left), beta2, hn::Mul(hn::Mul(g, g), rest2)));
     const Floats change = hn::Div(hn::Mul(mean, rate), hn::MulAdd(hn::Sqrt(square), root_scale, epsilon));
-    store(mean, arrays.mean + at, left);
+    if (momentum) store(mean, arrays.mean + at, left);
     store(square, arrays.square + at, left);
     store(hn::MulSub(load(arrays.parameter + at, left), keep, change), arrays.parameter + at, left);
   }

@@ -1,7 +1,6 @@
 #ifdef VTX_WITH_FFMPEG
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <utility>
 
@@ -12,39 +11,6 @@ extern "C" {
 #include <vtx/media/browser_video.hpp>
 
 namespace vtx::detail {
-
-VTX_INLINE SoundTrack::SoundTrack(double length_s) {
-  if (!resampler_) throw std::bad_alloc();
-  for (auto& channel : channels_) channel.resize(std::lround(length_s * rate));
-}
-
-VTX_INLINE AvPointer<AVFrame> SoundTrack::new_frame() {
-  auto frame = av_own(av_frame_alloc());
-  av_channel_layout_default(&frame->ch_layout, 2);
-  frame->format = AV_SAMPLE_FMT_FLTP;
-  frame->sample_rate = rate;
-  return frame;
-}
-
-VTX_INLINE void SoundTrack::add(const AVFrame& sound, double time_s) {
-  const auto source = av_own(av_frame_clone(&sound)), stereo = new_frame();
-  // AVI gives a number of channels and no layout.
-  if (source->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
-    av_channel_layout_default(&source->ch_layout, sound.ch_layout.nb_channels);
-  if (swr_convert_frame(resampler_.get(), stereo.get(), source.get()) < 0) {
-    return swr_close(resampler_.get());  // the format changed, and the next frame sets it anew
-  }
-  // Timestamps are rounded, and following each would click.
-  const std::int64_t stated = std::llround(std::clamp(time_s, -1e6, 1e6) * rate);
-  if (std::abs(stated - next_sample_) > rate / 20) next_sample_ = stated;
-  const std::int64_t start = std::exchange(next_sample_, next_sample_ + stereo->nb_samples);
-  const std::int64_t first = std::max<std::int64_t>(start, 0),
-                     end = std::min<std::int64_t>(next_sample_, std::ssize(channels_[0]));
-  for (std::size_t side = 0; side < channels_.size() && first < end; ++side) {
-    std::memcpy(&channels_[side][first], stereo->data[side] + (first - start) * sizeof(float),
-                (end - first) * sizeof(float));
-  }
-}
 
 VTX_INLINE void BrowserVideo::MuxerDeleter::operator()(AVFormatContext* muxer) const {
   std::uint8_t* written = nullptr;
@@ -78,10 +44,10 @@ VTX_INLINE BrowserVideo::BrowserVideo(const AVFrame& first, AVRational frame_rat
   pictures_ = add_track(std::move(h264), "preset=ultrafast:crf=23:g=30:maxrate=6M:bufsize=6M");
   if (has_sound) {
     auto aac = new_encoder("aac");
-    av_channel_layout_default(&aac->ch_layout, 2);
+    av_channel_layout_default(&aac->ch_layout, sound_channels);
     aac->sample_fmt = AV_SAMPLE_FMT_FLTP;
-    aac->sample_rate = SoundTrack::rate;
-    aac->time_base = {1, SoundTrack::rate};
+    aac->sample_rate = sound_rate;
+    aac->time_base = {1, sound_rate};
     sound_ = add_track(std::move(aac), "aac_coder=fast:b=128k");
   }
   av_check(avformat_write_header(muxer, nullptr), "the MP4 file cannot be started");
@@ -120,7 +86,7 @@ VTX_INLINE void BrowserVideo::encode_sound(const SoundTrack& sound) {
       av_rescale_q(picture_count_, pictures_.codec->time_base, sound_.codec->time_base),
       std::ssize(sound.channels()[0]));
   for (std::int64_t first = 0; first < samples; first += sound_.codec->frame_size) {
-    const auto frame = SoundTrack::new_frame();
+    const auto frame = sound.new_frame();
     frame->pts = first;
     frame->nb_samples = static_cast<int>(std::min<std::int64_t>(sound_.codec->frame_size, samples - first));
     av_check(av_frame_get_buffer(frame.get(), 0), "a frame cannot be allocated");

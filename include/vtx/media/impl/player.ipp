@@ -1,5 +1,6 @@
 #ifdef VTX_WITH_FFMPEG
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 #include <utility>
@@ -54,6 +55,22 @@ VTX_INLINE void Player::decode_sound() {
     if (sound->best_effort_timestamp != AV_NOPTS_VALUE)
       sound_sink_(*sound, seconds(sound->best_effort_timestamp, *sound_stream_));
   }
+}
+
+VTX_INLINE void Player::play_sound_until(double time_s) {
+  AVFormatContext& format = demuxer_.format();
+  format.streams[stream().index]->discard = AVDISCARD_ALL;
+  for (; av_read_frame(&format, packet_.get()) >= 0; av_packet_unref(packet_.get())) {
+    if (packet_->stream_index != sound_stream_->index || packet_->size == 0) continue;
+    decode_sound();
+    if (packet_->pts != AV_NOPTS_VALUE && seconds(packet_->pts, *sound_stream_) > time_s) return;
+  }
+}
+
+VTX_INLINE bool Player::has_sound() const {
+  return std::ranges::any_of(
+      std::span(demuxer_.format().streams, demuxer_.format().nb_streams),
+      [](const AVStream* each) { return each->codecpar->codec_type == AVMEDIA_TYPE_AUDIO; });
 }
 
 VTX_INLINE void Player::feed() {

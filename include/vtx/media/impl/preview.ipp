@@ -104,7 +104,7 @@ VTX_INLINE std::string transcode_excerpt(const Path& video, double start_s, doub
                                          int max_side) try {
   const int threads = std::min(thread_count(), 4);
   detail::Player player(video, start_s, preview_time_limit_s, threads);
-  detail::SoundTrack sound(length_s);
+  detail::SoundTrack sound(length_s, detail::BrowserVideo::sound_rate, detail::BrowserVideo::sound_channels);
   const bool has_sound =
       player.listen([&](const AVFrame& samples, double time_s) { sound.add(samples, time_s - start_s); });
   detail::PreviewScaler scaler(AV_PIX_FMT_YUV420P, max_side);

@@ -1,7 +1,11 @@
+#include <algorithm>
+#include <cstring>
+#include <span>
 #include <string_view>
 
 #include <vtx/core/error.hpp>
 #include <vtx/media/ffmpeg.hpp>
+#include <vtx/media/sound.hpp>
 #include <vtx/media/video_writer.hpp>
 
 #ifdef VTX_WITH_FFMPEG
@@ -33,7 +37,9 @@ class VideoEncoder {
     stream_->time_base = codec_->time_base;
     stream_->avg_frame_rate = codec_->framerate;
     av_check(avcodec_parameters_from_context(stream_->codecpar, codec_.get()), "the stream cannot be set up");
+    const AVStream* sound = encoding.sound.empty() ? nullptr : new_sound_stream();
     av_check(avformat_write_header(format, nullptr), "the container does not take this codec");
+    if (sound != nullptr) store_sound(*sound, encoding.sound);
   }
 
   void add(const Image& image, int number) {
@@ -93,6 +99,34 @@ class VideoEncoder {
     av_check(avcodec_open2(codec_.get(), encoder, nullptr),
              std::format("{} cannot encode {}x{} {} at {} frames a second", encoding.encoder, width, height,
                          encoding.pixel_format, encoding.frame_rate));
+  }
+
+  const AVStream* new_sound_stream() {
+    AVStream* stream = avformat_new_stream(format_.get(), nullptr);
+    if (stream == nullptr) throw std::bad_alloc();
+    stream->time_base = {1, sound_rate_hz};
+    stream->codecpar->codec_type = AVMEDIA_TYPE_AUDIO;
+    stream->codecpar->codec_id = AV_CODEC_ID_PCM_F32LE;
+    stream->codecpar->sample_rate = sound_rate_hz;
+    av_channel_layout_default(&stream->codecpar->ch_layout, 1);
+    return stream;
+  }
+
+  /// The muxer holds each packet back until the pictures of its time have come.
+  void store_sound(const AVStream& stream, std::span<const float> sound) {
+    constexpr std::size_t packet_samples = sound_rate_hz / 10;
+    const auto packet = av_own(av_packet_alloc());
+    for (std::size_t first = 0; first < sound.size(); first += packet_samples) {
+      const auto samples = sound.subspan(first, std::min(packet_samples, sound.size() - first));
+      av_check(av_new_packet(packet.get(), static_cast<int>(samples.size_bytes())),
+               "a packet cannot be allocated");
+      std::memcpy(packet->data, samples.data(), samples.size_bytes());
+      packet->stream_index = stream.index;
+      packet->pts = packet->dts = static_cast<std::int64_t>(first);
+      packet->duration = std::ssize(samples);
+      av_packet_rescale_ts(packet.get(), {1, sound_rate_hz}, stream.time_base);
+      av_check(av_interleaved_write_frame(format_.get(), packet.get()), "the sound cannot be stored");
+    }
   }
 
   AvPointer<AVFrame> new_frame(AVPixelFormat format) const {

@@ -21,6 +21,7 @@ VTX_INLINE std::optional<MetricStyle> standard_metric_style(std::string_view key
     const std::string direction = boost::to_upper_copy(std::string(key.substr(0, 3)));
     const std::string_view figure = key.substr(4);
     if (figure == "median_rank") return MetricStyle{direction + " MdR", 1};
+    if (figure == "mir") return MetricStyle{direction + " MIR", 100};
     if (figure == "mean_rank") return MetricStyle{direction + " MnR", 1};
     if (figure.starts_with('r') && figure.find_first_not_of("0123456789", 1) == std::string_view::npos)
       return MetricStyle{std::format("{} R@{}", direction, figure.substr(1)), 1};

@@ -114,6 +114,7 @@ VTX_INLINE std::string Captioner::agreed_caption(std::vector<Hypothesis> candida
 
 VTX_INLINE std::vector<std::string> Captioner::caption_batch(const ClipStreams& clips) const {
   auto found = beam_search(*network().start(clips), rules, beams);
+  rerank(clips, found);
   std::vector<std::string> captions(found.size());
   if (!consensus_) {
     std::ranges::transform(found, captions.begin(),

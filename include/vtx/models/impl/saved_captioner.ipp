@@ -1,6 +1,7 @@
 #include <string>
 
 #include <vtx/encoders/families.hpp>
+#include <vtx/models/lstm_captioner.hpp>
 #include <vtx/models/model_folder.hpp>
 #include <vtx/models/retrieving_gru.hpp>
 #include <vtx/models/saved_captioner.hpp>
@@ -21,6 +22,7 @@ VTX_INLINE std::shared_ptr<Captioner> load_caption_architecture(const Json& desc
   std::shared_ptr<Captioner> captioner;
   if (kind == VnsGruCaptioner::architecture) captioner = VnsGruCaptioner::load(description, folder, runtime);
   if (kind == VslanCaptioner::architecture) captioner = VslanCaptioner::load(description, folder, runtime);
+  if (kind == LstmCaptioner::architecture) captioner = LstmCaptioner::load(description, folder, runtime);
   if (!captioner) throw Error("its architecture '{}' is not one of this release's", kind);
   captioner->corpus = std::move(corpus);
   return captioner;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -38,6 +39,22 @@ VTX_INLINE Selection select_comprehensively(std::vector<std::string> metrics) {
   };
 }
 
+VTX_INLINE Adaptation halve_on_plateau(std::string metric, int failures, int least_epochs, double decay) {
+  return [=, metric = std::move(metric)](std::span<const EpochRecord> history) {
+    double factor = 1, highest = std::numeric_limits<double>::lowest();
+    for (int failed = 0, served = 0; const EpochRecord& epoch : history) {
+      const auto value = member<double>(epoch.validation, metric);
+      failed = value > highest ? 0 : failed + 1;
+      highest = std::max(highest, value);
+      factor *= decay;
+      if (++served < least_epochs || failed < failures) continue;
+      factor /= 2;
+      failed = served = 0;
+    }
+    return factor;
+  };
+}
+
 VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const TrainOptions& options,
                           std::span<Callback* const> callbacks) {
   TrainTensors tensors{.weights = trainable_state_of(model), .optimizer = optimizer.state()};
@@ -72,6 +89,10 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
   };
   std::int64_t total_steps = 0;
   for (int epoch = 0; epoch < options.epochs; ++epoch) total_steps += task.batches_in(epoch);
+  double adaptation = 1;
+  const auto rate_factor = [&](std::int64_t step) {
+    return adaptation * options.schedule(step, total_steps);
+  };
   const auto record_update = [&](const Download& figures) {
     const auto loss = figures.get()[0].item<double>(), gradient_norm = figures.get()[1].item<double>();
     if (!std::isfinite(loss) || !std::isfinite(gradient_norm)) {
@@ -84,7 +105,7 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
           state.batch + 1, state.epoch + 1, loss, gradient_norm);
     }
     const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-    state.updates.push_back({loss, gradient_norm, options.schedule(state.step, total_steps), now.count()});
+    state.updates.push_back({loss, gradient_norm, rate_factor(state.step), now.count()});
     ++state.batch;
     ++state.step;
     state.loss_sum += loss;
@@ -99,6 +120,7 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
 
   while (!is_done()) {
     const std::int64_t batches = task.batches_in(state.epoch);
+    if (options.adapt) adaptation = options.adapt(state.history);
     model.train();
     task.begin_epoch(state.epoch, random.fork("epoch").fork(state.epoch));
     for (Callback* callback : callbacks) callback->before_epoch(state, batches);
@@ -115,7 +137,7 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
       const at::Tensor norm = optimizer.clip_gradients(options.max_gradient_norm);
       if (unrecorded) record_update(*unrecorded);
       unrecorded.emplace(at::stack({mean_loss.to(at::kDouble), norm}));
-      optimizer.update(step, options.schedule(step, total_steps));
+      optimizer.update(step, rate_factor(step));
       optimizer.clear_gradients();
       task.constrain();
       if (loss.is_cpu() || batch + 1 == batches) record_update(*std::exchange(unrecorded, std::nullopt));
@@ -131,7 +153,8 @@ VTX_INLINE TrainState fit(Module& model, Task& task, Optimizer& optimizer, const
     ++state.epoch;
     state.batch = 0;
     state.loss_sum = 0;
-    if (state.epoch == shared.epochs) save_checkpoint(shared.checkpoint, shared.identity, state, tensors);
+    if (state.epoch == shared.epochs || (state.epoch < shared.epochs && is_done()))
+      save_checkpoint(shared.checkpoint, shared.identity, state, tensors);
     if (is_done() || since_saved.seconds() >= options.checkpoint_gap_s) save();
     for (Callback* callback : callbacks) callback->after_validation(state);
     stop_if_asked();
