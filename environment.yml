@@ -3,12 +3,12 @@ channels: [conda-forge]
 dependencies:
   # Required
   - libtorch=2.14.*=cpu_mkl*
-  - libboost-devel>=1.89
+  - libboost-devel>=1.91
   - range-v3
-  - xtensor>=0.26
+  - xtensor>=0.27
   - catch2=3
   # Optional components (cmake/components.cmake)
-  - ffmpeg>=8
+  - ffmpeg>=9
   - libcurl
   - libutf8proc
   - onednn=3.*=omp*
@@ -23,8 +23,9 @@ dependencies:
   - clangxx=22
   - clang-tools=22
   - lld=22
+  - libstdcxx>=16
   - llvm-openmp
-  - cmake>=3.28
+  - cmake>=4.4
   - ninja
   - pkg-config
   - ruff

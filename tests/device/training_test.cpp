@@ -15,6 +15,7 @@
 #include "support/colour_run.hpp"
 #include "support/tensors.hpp"
 #include "support/vslan.hpp"
+#include "support/w2vv.hpp"
 
 using Catch::Matchers::ContainsSubstring;
 using namespace vtx;
@@ -164,6 +165,17 @@ TEST_CASE("Heads on frozen towers train as on the CPU, and their models move bot
                           {"--epochs", "1", "--set", "learning_rate=1e-4"});
   }
   SECTION("Closed form") { run.compare_retrieval(row<ClosedForm>("Row"), {}); }
+}
+
+TEST_CASE("Word2VisualVec and its captioner train as on the CPU") {
+  const NoiseRun run;
+  const std::vector<std::string> settings{"--epochs", "1", "--set", "learning_rate=1e-4"};
+  SECTION("Squared error") { run.compare_retrieval(row<test::TinyW2vv>("Row"), settings); }
+  SECTION("Ranking") { run.compare_retrieval(row<test::TinyW2vvPlusPlus>("Row"), settings); }
+  SECTION("LSTM") {
+    run.compare_captioning(row<test::TinyLstm<{.sources = test::all_tags, .embeds = true}>>("Row"),
+                           {"--epochs", "1", "--set", "tagger_epochs=2"});
+  }
 }
 
 TEST_CASE("Towers are fine-tuned as on the CPU, from stored frames") {

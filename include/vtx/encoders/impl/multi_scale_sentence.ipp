@@ -56,7 +56,7 @@ VTX_INLINE MultiScaleEncoder::MultiScaleEncoder(const MultiScaleShape& shape, co
 }
 
 VTX_INLINE at::Tensor MultiScaleEncoder::gru_vectors(const Ragged& sentences, KeyedDropout dropout) const {
-  constexpr std::size_t most_words = 32;
+  static constexpr std::size_t most_words = 32;
   Ragged words =
       detail::look_up_words(gru_words_, sentences, [known = gru_words_.size(0)](auto ids, auto& rows) {
         if (ids.empty()) rows.push_back(Vocabulary::unknown);
