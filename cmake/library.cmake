@@ -5,7 +5,7 @@ set(VTX_HOST_LAYERS core io media text data samplers metrics analysis report)
 set(VTX_TORCH_LAYERS kernels nn cluster encoders losses decoding models train search experiment)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-find_package(Boost 1.89 REQUIRED CONFIG COMPONENTS json program_options)
+find_package(Boost 1.91 REQUIRED CONFIG COMPONENTS json program_options)
 find_package(range-v3 REQUIRED)
 find_package(Threads REQUIRED)
 include(${CMAKE_CURRENT_LIST_DIR}/torch.cmake)

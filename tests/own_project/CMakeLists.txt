@@ -1,5 +1,5 @@
 # A project of a user's own, which takes only vtx's headers.
-cmake_minimum_required(VERSION 3.28)
+cmake_minimum_required(VERSION 4.4)
 project(own_project LANGUAGES CXX)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 

@@ -1,0 +1,4 @@
+name: vtx-gcc16
+channels: [conda-forge]
+dependencies:
+  - gxx=16
