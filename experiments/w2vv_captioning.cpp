@@ -9,13 +9,13 @@
 
 using namespace vtx;
 
-template <CaptionTags Tags>
+template <TagUse Tags>
 struct Run {
   using Model = ShowAndTell<ViTB16>;
   using Loss = CrossEntropy<>;
   using Frames = OnePerSecond<12>;
   using Metrics = CaptionMetricSet<Bleu<4>, RougeL, CiderD>;
-  static constexpr CaptionTags tags = Tags;
+  static constexpr TagUse tags = Tags;
 };
 
 constexpr TagSources of_video{.concepts = true, .neighbours = true};

@@ -23,13 +23,13 @@ struct TinyW2vvPlusPlus : TinyW2vv {
   using Loss = HardestNegative<>;
 };
 
-template <CaptionTags Tags>
+template <TagUse Tags>
 struct TinyLstm {
   using Model = ShowAndTell<AnyVisual, AnyText>;
   using Loss = CrossEntropy<>;
   using Frames = OnePerSecond<12>;
   using Metrics = CaptionMetricSet<CiderD>;
-  static constexpr CaptionTags tags = Tags;
+  static constexpr TagUse tags = Tags;
   static constexpr LstmCaptionOptions options{.epochs = 25,
                                               .batch_size = 8,
                                               .learning_rate = 2e-2,

@@ -25,14 +25,14 @@ struct LstmCaptionOptions {
 };
 
 /// A recipe's `tags`: where they come from, and what the captioner does with them.
-struct CaptionTags {
+struct TagUse {
   TagSources sources = {};
   bool reranks = true, embeds = false;
 };
 
 /// The share of the tags in re-ranking is chosen by validation CIDEr-D. Rows that differ only in re-ranking
 /// train once.
-Row lstm_caption_row(std::string name, PooledRecipe inputs, const CaptionPolicies& policies, CaptionTags tags,
+Row lstm_caption_row(std::string name, PooledRecipe inputs, const CaptionPolicies& policies, TagUse tags,
                      const LstmCaptionOptions& defaults);
 
 template <>
@@ -40,7 +40,7 @@ struct RowBuilder<LstmCaptioner> {
   template <class Recipe>
   static Row build(std::string name) {
     LstmCaptionOptions defaults;
-    CaptionTags tags;
+    TagUse tags;
     if constexpr (requires { Recipe::options; }) defaults = Recipe::options;
     if constexpr (requires { Recipe::tags; }) tags = Recipe::tags;
     return lstm_caption_row(std::move(name), PooledRecipe::of<Recipe>(), CaptionPolicies::of<Recipe>(), tags,

@@ -57,7 +57,7 @@ VTX_INLINE JsonObject choose_tag_share(LstmCaptioner& captioner, const std::vect
 }
 
 VTX_INLINE RowResult run_lstm_caption_row(const PooledRecipe& recipe, const CaptionPolicies& policies,
-                                          CaptionTags tags, const RowContext& context) {
+                                          TagUse tags, const RowContext& context) {
   const auto options = read_settings<LstmCaptionOptions>(context.settings);
   const Dataset& dataset = context.dataset;
   const PooledInputs inputs(recipe, context);
@@ -101,7 +101,7 @@ VTX_INLINE RowResult run_lstm_caption_row(const PooledRecipe& recipe, const Capt
 }  // namespace detail
 
 VTX_INLINE Row lstm_caption_row(std::string name, PooledRecipe inputs, const CaptionPolicies& policies,
-                                CaptionTags tags, const LstmCaptionOptions& defaults) {
+                                TagUse tags, const LstmCaptionOptions& defaults) {
   inputs.tags = tags.sources;
   Row row = inputs.row(std::move(name), policies.stages.with_settings(to_json(defaults).as_object()));
   row.check = [=](const RowContext& context, Problems& problems) {
