@@ -3,8 +3,7 @@
 //   ./run w2vv_captioning --data DIR --language id
 //
 // The concept tagger stands in for the paper's FCVID model, and the tower's ImageNet classes for its Places
-// model.
-// `--set classifier=NAME` adds a scene classifier of your own. The first three rows share one network.
+// model. `--set classifier=NAME` adds a scene classifier of your own. The first three rows share one network.
 #include <vtx/word2visualvec.hpp>
 
 using namespace vtx;

@@ -4,7 +4,6 @@ Times training at the sizes of TRECVID 2017. LibTorch's GRU has no recurrent dro
 """
 
 import json
-import os
 
 import torch
 from precision import DEVICE, autocast, now
@@ -43,8 +42,6 @@ def main() -> None:
     trained = [weight for weight in model.parameters() if weight.requires_grad]
     # RMSprop has no fused form. Adam without momentum has, and differs only in its first updates.
     optimizer = torch.optim.Adam(trained, 1e-4, betas=(0.0, 0.9), eps=1e-6, fused=True)
-    if os.environ.get("RMS"):
-        optimizer = torch.optim.RMSprop(trained, 1e-4, 0.9, 1e-6)
     ends = []
     for batch in torch.randperm(count).split(BATCH):
         with autocast():

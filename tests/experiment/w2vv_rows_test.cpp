@@ -2,6 +2,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <vtx/data/toy_sounds.hpp>
+#include <vtx/experiment/training_clips.hpp>
 #include <vtx/models/saved_captioner.hpp>
 #include <vtx/models/saved_retrieval_model.hpp>
 
@@ -56,6 +57,18 @@ TEST_CASE_METHOD(W2vvRows, "Both losses learn colours, and a saved model ranks a
   for (const int row : {0, 1}) CHECK(figure(results, row, "v2t_mir") >= 0.8);
   check_saved_model(results, 0, model);
   check_saved_model(results, 1, out / "plus/model");
+  CHECK_NOTHROW(require_held_out(model, samples()));
+  CHECK_THROWS_WITH(require_held_out(model, samples(Split::train)), ContainsSubstring("was trained on 16"));
+}
+
+TEST_CASE_METHOD(W2vvRows, "Rows keep the sampler of --frames, and fusion warns of a single tower") {
+  visual = test::fixture("towers/vit");
+  const Json results = run({"--frames", "uniform:2", "--epochs", "0"},
+                           {row<FusedW2vv<Fusion::scores>>("Row"), row<test::TinyLstm<{}>>("Captions")});
+  for (const Path& folder : {model, out / "captions/model"})
+    CHECK(read_json(folder / "model.json").at_pointer("/features/sources/0/frames") == "uniform:2");
+  CHECK_THAT(format_json(results.at_pointer("/rows/0/details/warnings")),
+             ContainsSubstring("nothing to fuse"));
 }
 
 TEST_CASE_METHOD(W2vvRows, "Fusion and refinement add to the networks that each row would train alone") {
@@ -88,10 +101,10 @@ TEST_CASE_METHOD(W2vvRows, "Sound tells apart clips that look the same") {
   for (int clip = 0; clip < 32; ++clip) {
     const Path file = data / std::format("clip{}.mp4", clip);
     std::filesystem::remove(file);
-    write_video(
-        Path(file).replace_extension(".mkv"), 2, [](int) { return Image::black(32, 32); },
-        {.frame_rate = 2,
-         .sound = detail::play_toy_sound(detail::toy_sounds().at(clip % 8), 1, Random{0}.fork(clip))});
+    write_video(Path(file).replace_extension(".mkv"), 2, [](int) { return Image::black(32, 32); },
+                {.frame_rate = 2,
+                 .sound = vtx::detail::play_toy_sound(vtx::detail::toy_sounds().at(clip % 8), 1,
+                                                      Random{0}.fork(clip))});
   }
   const Json results = run({}, {row<test::TinyW2vv>("Deaf"), row<ListeningW2vv>("Row")});
   CHECK(figure(results, 0, "t2v_r1") <= 25);

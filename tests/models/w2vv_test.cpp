@@ -1,11 +1,10 @@
 #include <array>
-#include <cmath>
+#include <span>
 #include <vector>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
-#include <vtx/kernels/gru.hpp>
 #include <vtx/losses/embedding_losses.hpp>
 #include <vtx/models/video_tags.hpp>
 #include <vtx/models/w2vv_network.hpp>
@@ -30,29 +29,9 @@ at::Tensor reference_gru(const at::Tensor& x, const at::Tensor& input, const at:
 
 }  // namespace
 
-TEST_CASE("The GRU's tuned form has the plain form's states and gradients") {
-  const auto dtype = GENERATE(at::kFloat, at::kBFloat16);
-  constexpr std::int64_t h = 208;  // more than one block of columns
-  std::vector<std::int64_t> lengths;
-  for (std::int64_t i = 0; i < 30; ++i) lengths.push_back(1 + i * 5 % 7);
-  const Ragged inputs = test::random_sequences(lengths, 3 * h);
-  const at::Tensor masks = at::rand({30, h}).gt(0.2) * 1.25, weight = at::randn({3 * h, h}) / std::sqrt(h),
-                   slope = at::randn({inputs.rows.size(0), h});
-  const auto run = [&](auto form, at::ScalarType type) {
-    const at::Tensor x = inputs.rows.clone().requires_grad_(), w = weight.clone().requires_grad_();
-    const at::Tensor states = form(inputs.with(x), w, masks, type);
-    states.backward(slope);
-    return std::array{states, x.grad(), w.grad()};
-  };
-  const auto expected = run(kernels::plain::gru, at::kFloat), found = run(kernels::gru, dtype);
-  for (std::size_t i = 0; i < found.size(); ++i)
-    CHECK(distance(found[i], expected[i]) <
-          (dtype == at::kFloat ? 1e-5 : 3e-2) * expected[i].abs().max().item<double>());
-}
-
 TEST_CASE("The sentence encoder is one layer on word counts, mean vectors and LibTorch's GRU") {
   const bool averages = GENERATE(false, true);
-  const std::int64_t h = GENERATE(16, 5);  // tuned and plain
+  const std::int64_t h = GENERATE(16, 5);  // whole vectors, and part of one
   // Ids 2 to 4 are frequent content words, 5 is a function word and 6 is rare.
   const at::Tensor vectors = at::randn({7, 4});
   const MultiScaleEncoder encoder({multi_scale, 3, 4, 4, h, 6, averages}, vectors, at::kFloat, Random{0});
@@ -60,7 +39,7 @@ TEST_CASE("The sentence encoder is one layer on word counts, mean vectors and Li
   const auto expected = [&](const std::vector<std::int64_t>& read, const at::Tensor& mean,
                             const std::vector<float>& counts) {
     const at::Tensor states = reference_gru(vectors.index_select(0, at::tensor(read)),
-                                            state.at("gru_input.weight"), state.at("recurrent"));
+                                            state.at("gru_input.weight"), state.at("recurrent.weight"));
     return state.at("dense.weight").mv(at::cat({averages ? states.mean(0) : states[-1], mean})) +
            at::tensor(counts).matmul(state.at("bag"));
   };
@@ -68,6 +47,27 @@ TEST_CASE("The sentence encoder is one layer on word counts, mean vectors and Li
   CHECK(distance(found[0], expected({2, 5, 2, 1, 1}, (2 * vectors[2] + vectors[6]) / 3, {2, 0, 0})) < 1e-5);
   CHECK(distance(found[1], expected({1}, at::zeros({4}), {0, 0, 0})) < 1e-5);
   CHECK(distance(found[2], expected({4}, vectors[4], {0, 0, 1})) < 1e-5);
+}
+
+TEST_CASE("The sentence GRU has LibTorch's gradient, and a sentence's dropout does not depend on its batch") {
+  const at::Tensor vectors = at::randn({7, 4});
+  const MultiScaleEncoder encoder({{.gru = true}, 5, 5, 4, 16, 6}, vectors, at::kFloat, Random{0});
+  const TensorMap state = state_of(encoder);
+  const Ragged sentences{at::tensor({2L, 3L, 4L, 5L, 6L, 2L, 6L, 3L, 3L}), {0, 2, 6, 9}};
+  encoder.forward(sentences).square().sum().backward();
+  const at::Tensor recurrent = state.at("recurrent.weight").detach().clone().requires_grad_();
+  for (std::int64_t i = 0; i < sentences.size(); ++i) {
+    const at::Tensor states = reference_gru(vectors.index_select(0, sentences.slice(i, i + 1).rows),
+                                            state.at("gru_input.weight").detach(), recurrent);
+    state.at("dense.weight").detach().mv(states[-1]).square().sum().backward();
+  }
+  CHECK(distance(encoder.named_parameters()["recurrent.weight"].grad(), recurrent.grad()) < 1e-5);
+
+  const std::array keys{Random{1}, Random{2}, Random{3}};
+  const at::Tensor together = encoder.forward(sentences, {0.5, keys});
+  CHECK(distance(together[2], encoder.forward(sentences.slice(2, 3), {0.5, std::span(keys).last(1)})[0]) <
+        1e-5);
+  CHECK(distance(together, encoder.forward(sentences)) > 1e-2);
 }
 
 TEST_CASE("A sentence vocabulary keeps letters beyond ASCII, and orders its words by their use") {

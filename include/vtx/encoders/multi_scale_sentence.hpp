@@ -4,8 +4,7 @@
 #include <memory>
 
 #include <vtx/kernels/ragged.hpp>
-#include <vtx/nn/keyed.hpp>
-#include <vtx/nn/layers.hpp>
+#include <vtx/nn/dense.hpp>
 
 namespace vtx {
 
@@ -41,8 +40,9 @@ class MultiScaleEncoder : public Module {
 
   MultiScaleShape shape_;
   at::ScalarType dtype_;
-  at::Tensor bias_, bag_, vectors_, gru_words_, recurrent_;
-  std::shared_ptr<Linear> gru_input_, dense_;
+  at::Tensor bias_, bag_, vectors_, gru_words_;
+  std::shared_ptr<Dense> gru_input_, recurrent_;
+  std::shared_ptr<Linear> dense_;
 };
 
 }  // namespace vtx

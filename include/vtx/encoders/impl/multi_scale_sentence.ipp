@@ -6,7 +6,8 @@
 #include <ATen/ATen.h>
 
 #include <vtx/encoders/multi_scale_sentence.hpp>
-#include <vtx/kernels/gru.hpp>
+#include <vtx/kernels/cells.hpp>
+#include <vtx/kernels/step_order.hpp>
 #include <vtx/text/vocabulary.hpp>
 
 namespace vtx {
@@ -44,10 +45,9 @@ VTX_INLINE MultiScaleEncoder::MultiScaleEncoder(const MultiScaleShape& shape, co
   if (gru) {
     gru_words_ = register_parameter(
         "gru_words", word_vectors.slice(0, 0, Vocabulary::first_word + shape.frequent).clone());
-    gru_input_ = register_module(
-        "gru_input", std::make_shared<Linear>(glorot_normal({3 * h, word_width}, random.fork("input")),
-                                              at::zeros({3 * h})));
-    recurrent_ = register_parameter("recurrent", glorot_normal({3 * h, h}, random.fork("recurrent")));
+    const LayerMaker layers{*this, dtype, random};
+    gru_input_ = layers.dense("gru_input", word_width, 3 * h);
+    recurrent_ = layers.dense("recurrent", h, 3 * h, /*biased=*/false);
   }
   if (dense > 0)
     dense_ =
@@ -65,10 +65,21 @@ VTX_INLINE at::Tensor MultiScaleEncoder::gru_vectors(const Ragged& sentences, Ke
       });
   const auto masks = dropout.masks({gru_words_.size(1), shape_.gru_width}, bias_.device());
   if (masks[0].defined()) words.rows = words.rows * masks[0].index_select(0, words.owners());
-  const Ragged inputs = words.with(gru_input_->forward(words.rows.to(dtype_), {.widen = true}));
-  const Ragged states = words.with(kernels::gru(inputs, recurrent_, masks[1], dtype_));
-  if (shape_.averages_states) return states.means();
-  return states.rows.index_select(0, index_tensor(std::span(states.offsets).subspan(1), bias_) - 1);
+  const StepOrder steps(words);
+  const auto inputs = steps.split(gru_input_->forward(steps.arrange(words.rows)));
+  const auto recurrent = recurrent_->repeated();
+  const at::Tensor mask = masks[1].defined() ? steps.sorted(masks[1]) : masks[1];
+
+  // The first state is zero, and needs no product.
+  std::vector states{kernels::gru_cell(inputs[0], at::zeros_like(inputs[0]),
+                                       bias_.new_zeros({words.size(), shape_.gru_width}))};
+  for (const at::Tensor& input : std::span(inputs).subspan(1)) {
+    const at::Tensor state = leading_rows(states.back(), input.size(0));
+    const at::Tensor read = mask.defined() ? state * leading_rows(mask, input.size(0)) : state;
+    states.push_back(kernels::gru_cell(input, recurrent(read), state));
+  }
+  const at::Tensor all = at::cat(states);
+  return shape_.averages_states ? words.with(steps.restore(all)).means() : steps.last_rows(all);
 }
 
 VTX_INLINE at::Tensor MultiScaleEncoder::forward(const Ragged& sentences, KeyedDropout dropout) const {

@@ -8,9 +8,11 @@
 
 #include <vtx/cluster/collectives.hpp>
 #include <vtx/core/progress.hpp>
+#include <vtx/experiment/caption_stages.hpp>
 #include <vtx/experiment/retrieval_result.hpp>
 #include <vtx/experiment/settings.hpp>
 #include <vtx/experiment/training.hpp>
+#include <vtx/experiment/training_clips.hpp>
 #include <vtx/experiment/w2vv_row.hpp>
 #include <vtx/io/hash.hpp>
 #include <vtx/media/sound.hpp>
@@ -86,12 +88,15 @@ class W2vvRun {
     problems.throw_if_any(dataset.name);
 
     JsonObject details = train_members(model, words, train, validation);
+    if (recipe_.fusion != Fusion::early && model.members.size() == 1)
+      add_row_warning(details, "one source of features leaves nothing to fuse; name two, as in --visual A,B");
     if (recipe_.inputs.tags.count() > 0) details["tag_weights"] = refine(model, train, validation);
     record_validation(details, w2vv_metric, result_on(model, Split::validation).metrics);
     RowResult result = result_on(model, Split::test, std::move(details));
     if (recipe_.fusion == Fusion::ranks) return result;
     result.model = context_.folder / "model";
     model.save(*result.model);
+    record_training_clips(*result.model, dataset[Split::train]);
     return result;
   }
 

@@ -6,12 +6,13 @@
 
 #include <vtx/kernels/device.hpp>
 #include <vtx/models/w2vv_network.hpp>
+#include <vtx/nn/row_dropout.hpp>
 
 namespace vtx {
 namespace detail {
 
 VTX_INLINE at::Tensor with_dropout(const at::Tensor& x, KeyedDropout dropout) {
-  return dropout.rate > 0 ? x * dropout.mask(x.detach()) : x;
+  return masked(x, dropout.mask(x.detach()));
 }
 
 }  // namespace detail
