@@ -72,8 +72,9 @@ TEST_CASE_METHOD(W2vvRows, "Rows keep the sampler of --frames, and fusion warns 
 }
 
 TEST_CASE_METHOD(W2vvRows, "Fusion and refinement add to the networks that each row would train alone") {
-  const std::vector<std::string> settings{"--set",        "tagger_epochs=5", "--set",
-                                          "neighbours=2", "--epochs",        "1"};
+  // The networks learn so little that the tags have something to add.
+  const std::vector<std::string> settings{"--set=tagger_epochs=5", "--set=neighbours=2",
+                                          "--set=learning_rate=1e-4", "--epochs=1"};
   const Json results =
       run(settings, {row<FusedW2vv<Fusion::ranks>>("Ranks"), row<FusedW2vv<Fusion::scores>>("Scores"),
                      row<FusedW2vv<Fusion::scores, test::all_tags>>("Row")});

@@ -210,8 +210,8 @@ class W2vvRun {
       scores.add_(match, weight);
       model.tags->weights()[source].fill_(weight);
       chosen.emplace_back(weight);
+      note("The weight of tag source {}, chosen on validation: {}", source + 1, weight);
     }
-    note("Weights of the tags' sources, chosen on validation: {}", boost::json::serialize(chosen));
     return chosen;
   }
 
