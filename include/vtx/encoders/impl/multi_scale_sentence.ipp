@@ -56,9 +56,9 @@ VTX_INLINE MultiScaleEncoder::MultiScaleEncoder(const MultiScaleShape& shape, co
 }
 
 VTX_INLINE at::Tensor MultiScaleEncoder::gru_vectors(const Ragged& sentences, KeyedDropout dropout) const {
-  static constexpr std::size_t most_words = 32;
   Ragged words =
       detail::look_up_words(gru_words_, sentences, [known = gru_words_.size(0)](auto ids, auto& rows) {
+        constexpr std::size_t most_words = 32;
         if (ids.empty()) rows.push_back(Vocabulary::unknown);
         for (const std::int64_t id : ids.first(std::min(ids.size(), most_words)))
           rows.push_back(id < known ? id : Vocabulary::unknown);

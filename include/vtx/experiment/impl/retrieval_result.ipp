@@ -50,7 +50,8 @@ VTX_INLINE JsonArray example_query_lines(std::span<const TopAnswers> videos, std
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t own = i * samples.size() / count;
     lines.emplace_back(std::format("\"{}\"", samples[own].captions.front()));
-    for (const auto& [score, wrong, clip] : videos[own].best() | std::views::take(3)) {
+    const auto best = videos[own].best() | std::views::take(3);
+    for (const auto& [score, wrong, clip] : best) {
       lines.emplace_back(std::format("  {} {:.3f}  {}  {}", wrong ? " " : "✓", score, samples[clip].id,
                                      samples[clip].captions.back()));
     }
