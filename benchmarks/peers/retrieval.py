@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import torch
-from precision import DTYPE, HAS_BF16
+from precision import DTYPE
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
@@ -91,7 +91,7 @@ def main() -> None:
         return Split((folder / f"{name}_list.txt").read_text().split(), captions, tokenizer)
 
     head = Head()
-    with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BF16, cache_enabled=False):
+    with torch.autocast("cpu", torch.bfloat16, enabled=DTYPE.itemsize == 2, cache_enabled=False):
         if epochs > 0:
             train, validation = read("train"), read("val")
             adam = torch.optim.AdamW(head.parameters(), 1e-3, fused=True)
