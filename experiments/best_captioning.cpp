@@ -26,11 +26,17 @@ struct Bilingual : Retrieving {
 };
 
 struct Reinforced : Bilingual {
-  using Reinforcement = SelfCritical<CiderDReward>;
+  // Few samples beat the greedy caption, so as a baseline it would push nearly all of them down.
+  static constexpr SelfCriticalOptions stage{.epochs = 6,
+                                             .samples = 6,
+                                             .learning_rate = 3e-4,
+                                             .cross_entropy_share = 0.1,
+                                             .baseline = RewardBaseline::other_samples};
+  using Reinforcement = SelfCritical<CiderDReward, stage>;
 };
 
 struct Best : Reinforced {
-  using Choice = ByConsensus<>;
+  using Choice = ByConsensus<ConsensusOptions{.beams = 64, .samples = 0, .fluency = 0.02}>;
 };
 
 int main(int argc, char** argv) {

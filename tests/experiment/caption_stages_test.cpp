@@ -20,9 +20,11 @@ struct TinyRetrievingGru : test::TinyVnsGru<> {
   static inline const RetrievingGruOptions options{.languages = "id en",
                                                    .epochs = 8,
                                                    .learning_rate = 1e-2,
+                                                   .dropout = 0.3,
                                                    .hidden_width = 32,
                                                    .factor_width = 16,
-                                                   .word_width = 16};
+                                                   .word_width = 16,
+                                                   .min_count = 3};
 };
 
 template <class Recipe, class RewardType = CiderDReward>

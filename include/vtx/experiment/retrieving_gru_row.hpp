@@ -14,14 +14,14 @@ namespace vtx {
 struct RetrievingGruOptions {
   /// To learn beside the dataset's own, separated by spaces. One that it has no captions in is left out.
   std::string languages = {};
-  int epochs = 6;
+  int epochs = 4;
   int batch_size = 64;  ///< smaller if an epoch would have fewer than 50 updates
-  double learning_rate = 3e-3;
-  double dropout = 0.3;
+  double learning_rate = 6e-3;
+  double dropout = 0.15;
   double ridge = 0.3;
   double retrieval_weight = 1, smoothing = 0.5;
-  std::int64_t hidden_width = 256, factor_width = 64, word_width = 192;
-  int min_count = 3;  ///< rarer words are unknown, unless a tenth of the text would be
+  std::int64_t hidden_width = 256, factor_width = 48, word_width = 192;
+  int min_count = 5;  ///< rarer words are unknown, unless a tenth of the text would be
   int max_words = 20;
   int beams = 3;
 };
