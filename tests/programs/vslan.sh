@@ -14,6 +14,12 @@ for key in cider_d mbleu4 div2 beams_mbleu4; do
   trained=$(figure $key "$scratch/run.json")
   [ "$trained" = "$(figure $key "$scratch/again.json")" ]
 done
+mkdir "$scratch/swapped"
+cp -r "$data"/{videos,captions.id.txt} "$scratch/swapped"
+cp "$data/train_list.txt" "$scratch/swapped/test_list.txt"
+cp "$data/test_list.txt" "$scratch/swapped/train_list.txt"
+[ "$(exit_code "$bin/vtx" evaluate --model "$model" --data "$scratch/swapped")" = 1 ]
+grep "was trained on" "$scratch/log"
 "$bin/vtx" report "$scratch/run" --out "$scratch/report.html"
 grep -c "Training loss, self-critical" "$scratch/report.html"
 
@@ -30,3 +36,12 @@ caption "$model" --count 2 --json | grep '"mbleu4"'
 
 [ "$(exit_code "$bin/vslan_transfer" "${tiny[@]}" --data "$data" --language id)" = 2 ]
 grep "needs two datasets" "$scratch/log"
+
+mkdir "$scratch/men"
+for clip in 1 2 3 4 5 6; do
+  printf 'c%s a man is playing game %s\n' $clip $clip
+  printf 'c%s somebody is playing game %s\n' $clip $clip
+done >"$scratch/men/captions.en.txt"
+"$bin/vslan_contradictions" --data "$scratch/men" --model "$towers/nli-bert" --count 2 >"$scratch/table"
+grep "Mean rewards of 2 captions" "$scratch/table"
+grep "a man is not" "$scratch/table"

@@ -111,7 +111,10 @@ VTX_INLINE void evaluate_captioner(const EvaluateRequest& request) {
     model->choose_language(asked);
   const Dataset dataset = load_evaluated_dataset(request, model->language);
   const auto& samples = dataset[request.split];
-  refuse_seen_clips(request, [&] { model->require_unseen(samples); });
+  refuse_seen_clips(request, [&] {
+    model->require_unseen(samples);
+    require_held_out(request.model, samples);
+  });
   const ClipStreams clips = model->read(samples, TensorCache());
   RowResult result =
       score_captioner(*model, clips, samples,

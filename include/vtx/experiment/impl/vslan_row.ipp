@@ -9,6 +9,7 @@
 #include <vtx/core/progress.hpp>
 #include <vtx/experiment/settings.hpp>
 #include <vtx/experiment/training.hpp>
+#include <vtx/experiment/training_clips.hpp>
 #include <vtx/experiment/vslan_row.hpp>
 #include <vtx/text/caption_tags.hpp>
 
@@ -87,6 +88,7 @@ class VslanRun {
                                            stand_in_tags));
     }
     captioner.save(context_.folder / "model");
+    record_training_clips(context_.folder / "model", context_.dataset[Split::train]);
     return score(captioner, captioner.scaled(test), std::move(details));
   }
 
