@@ -77,6 +77,20 @@ TEST_CASE_METHOD(VslanReference, "A drawn syntax code depends on its clip and it
   CHECK(test::distance(together[3], together[2]) > 1e-2);
 }
 
+TEST_CASE("With plan dropout, some sentences are read without a code, and only a drawn plan has one") {
+  const SyntaxEncoder encoder(
+      {.tags = 3, .width = 6, .tag_width = 5, .latent_width = 3, .plan_dropout = 0.25}, 8, at::kFloat,
+      Random{0});
+  std::vector<Random> keys(200, Random{0});
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = keys[i].fork(i);
+  const at::Tensor video = random_normal({200, 8}, Random{1});
+  const auto zero_rows = [](const at::Tensor& codes) { return codes.eq(0).all(1).sum().item<int>(); };
+  const Ragged tags = Ragged::of_equal(at::zeros({200, 1}, at::kLong));
+  CHECK(std::abs(zero_rows(encoder.read(video, tags, keys, 1).codes) - 50) < 20);
+  CHECK(zero_rows(encoder.plan(video)) == 200);
+  CHECK(zero_rows(encoder.plan(video, keys)) == 0);
+}
+
 #ifdef VTX_WITH_FFMPEG
 TEST_CASE("A VSLAN of format version 1 writes what it wrote when it was saved, unless it is damaged") {
   const auto model = load_captioner(test::fixture("formats/vslan-1"), {});

@@ -27,9 +27,10 @@ struct Stack {
 };
 
 inline TableOptions table(const std::string& title) {
-  return {.title = "VSLAN (our reconstruction), " + title,
-          .published_on = "MSVD",
-          .columns = {"bleu4", "rouge_l", "cider_d", "mbleu4", "beams_mbleu4", "div1", "div2"}};
+  return {
+      .title = "VSLAN (our reconstruction), " + title,
+      .published_on = "MSVD",
+      .columns = {"bleu4", "rouge_l", "cider_d", "drawn_cider_d", "mbleu4", "beams_mbleu4", "div1", "div2"}};
 }
 
 }  // namespace vtx::vslan

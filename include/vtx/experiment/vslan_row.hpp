@@ -25,7 +25,7 @@ struct VslanOptions {
   double dropout = 0.5;
   std::int64_t width = 1024, heads = 8;
   std::int64_t syntax_width = 512, tag_width = 128, latent_width = 64;
-  double tag_temperature = 1;
+  double tag_temperature = 1, plan_dropout = 0.5;  ///< as in SyntaxShape
   std::string treebank = {};  ///< CoNLL-U in the captions' language, from which the tagger learns
   int vocabulary_size = 9657;
   int max_words = 25;

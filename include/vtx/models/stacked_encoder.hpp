@@ -11,8 +11,8 @@ namespace vtx {
 
 /// VSLAN's encoder. Each stream's items X are read in turn by a summary g, which starts as the first's mean:
 ///
-///     a = LAN(g, X),    Y = LN(X + ReLU(Linear[a; X])),    δ = σ(Linear[g; a; g ⊙ a]),    g ← LN(g + (1 − δ)
-///     ⊙ a)
+///     a = LAN(g, X),    Y = LN(X + ReLU(Linear[a; X]))
+///     δ = σ(Linear[g; a; g ⊙ a]),    g ← LN(g + (1 − δ) ⊙ a)
 ///
 /// The last two are the aggregation network, whose δ discounts what earlier streams supplied.
 class StackedEncoder : public Module {

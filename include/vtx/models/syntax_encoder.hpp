@@ -14,6 +14,10 @@ struct SyntaxShape {
   std::int64_t max_steps = 26;
   /// Of the tags in a drawn plan. At 0 each is the likeliest, and only z varies.
   double temperature = 1;
+  /// The share of sentences that are read with a code of zero. The likeliest tag at each step makes a poor
+  /// plan, often one noun after another, so a model that has learnt to do without a plan uses only drawn
+  /// ones.
+  double plan_dropout = 0;
 };
 
 /// VSLAN's variational part-of-speech encoder: a conditional VAE with a latent z for each tag τ. From
@@ -35,8 +39,9 @@ class SyntaxEncoder : public Module {
   /// Follows true `tags`, drawing z from the posterior. `video` and `keys` have an entry for each sentence.
   Reading read(const at::Tensor& video, const Ragged& tags, std::span<const Random> keys, double kappa) const;
 
-  /// The codes of plans of its own: each row's drawn with its key, or without keys from the prior's means and
-  /// the likeliest tags. A plan is a choice, so gradients reach the last layer alone.
+  /// The codes of plans of its own, each row's drawn with its key. Without keys they are zero if there is any
+  /// `plan_dropout`, or else follow the prior's means and the likeliest tags. A plan is a choice, so
+  /// gradients reach the last layer alone.
   at::Tensor plan(const at::Tensor& video, std::span<const Random> keys = {}) const;
 
  private:

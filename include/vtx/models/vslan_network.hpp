@@ -19,8 +19,8 @@ struct VslanShape {
 /// Our reconstruction of VSLAN (Deb et al. 2022). With G and Y from the stacked encoder, and p from the
 /// syntax encoder, each word comes from
 ///
-///     h = LSTM([e(the last word); G + p + the last o]),    a = LN(Linear[h; LAN(h, Y)]),    o =
-///     GLU(Linear[a; h])
+///     h = LSTM([e(the last word); G + p + the last o])
+///     a = LN(Linear[h; LAN(h, Y)]),    o = GLU(Linear[a; h])
 ///
 /// and the logits are Linear(o). A caption with tags is read with their p, and any other with a planned one.
 class VslanNetwork : public CaptionNetwork {

@@ -24,7 +24,7 @@ VTX_INLINE VslanOptions read_vslan_options(const JsonObject& settings) {
   require_setting(settings, "captions_together", 1, options.batch_size);
   for (const char* key : {"learning_rate", "tag_temperature"}) require_setting(settings, key, 0, 1e3);
   require_setting(settings, "max_gradient_norm", 1e-6, 1e12);
-  require_setting(settings, "dropout", 0, 0.99);
+  for (const char* key : {"dropout", "plan_dropout"}) require_setting(settings, key, 0, 0.99);
   for (const char* key : {"width", "heads", "syntax_width", "tag_width", "latent_width"})
     require_setting(settings, key, 1, max_vslan_width);
   if (options.width % (4 * options.heads) != 0)
@@ -69,7 +69,7 @@ class VslanRun {
         {.width = options_.width,
          .heads = options_.heads,
          .syntax = {std::ssize(tags.names), options_.syntax_width, options_.tag_width, options_.latent_width,
-                    options_.max_words + 1, options_.tag_temperature}},
+                    options_.max_words + 1, options_.tag_temperature, options_.plan_dropout}},
         dtype_of(context_.runtime.precision), Random{context_.seed}.fork("model"));
     captioner.network().to(context_.runtime.device);
     captioner.language = context_.dataset.language;

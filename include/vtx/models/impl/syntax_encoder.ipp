@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <vector>
 
 #include <ATen/ATen.h>
@@ -81,7 +83,9 @@ VTX_INLINE SyntaxEncoder::Reading SyntaxEncoder::read(const at::Tensor& video, c
       prior_.from_step->forward(states, prior_.from_video->forward(video).index_select(0, owners)).relu());
   const at::Tensor losses = at::cross_entropy_loss(logits_->forward(at::cat({at::cat(latents), states}, 1)),
                                                    targets, {}, at::Reduction::None);
-  return {code_->forward(steps.last_rows(at::cat(after))),
+  const at::Tensor kept = detail::keyed_noise(
+      keys, 1, video, [&](const Random& key) { return key.fork("plan").uniform() >= shape_.plan_dropout; });
+  return {code_->forward(steps.last_rows(at::cat(after))) * kept,
           steps.restore(losses.add(detail::gaussian_divergence(at::cat(posteriors), priors), kappa))};
 }
 
@@ -115,6 +119,7 @@ VTX_INLINE at::Tensor SyntaxEncoder::planned_state(const at::Tensor& video,
 }
 
 VTX_INLINE at::Tensor SyntaxEncoder::plan(const at::Tensor& video, std::span<const Random> keys) const {
+  if (keys.empty() && shape_.plan_dropout > 0) return at::zeros_like(video);
   return code_->forward(planned_state(video, keys));
 }
 

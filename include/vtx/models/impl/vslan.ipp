@@ -75,7 +75,7 @@ VTX_INLINE std::shared_ptr<VslanCaptioner> VslanCaptioner::load(const Json& desc
       .heads = size(description, "heads"),
       .syntax = {size(syntax, "tags", max_tagger_tags + 1), size(syntax, "width"), size(syntax, "tag_width"),
                  size(syntax, "latent_width"), size(syntax, "max_steps", max_caption_tokens + 1),
-                 member<double>(syntax, "temperature")}};
+                 member<double>(syntax, "temperature"), member<double>(syntax, "plan_dropout")}};
   const Path file = folder / detail::captioner_weights_file;
   const TensorMap stored = read_tensors(file).tensors;
   auto captioner = std::make_shared<VslanCaptioner>(
