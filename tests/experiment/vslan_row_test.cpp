@@ -34,7 +34,8 @@ TEST_CASE_METHOD(VslanTable,
       out.write("id.conllu",
                 "1\tlayar\t_\tNOUN\t_\t_\t0\t_\t_\t_\n2\tmerah\t_\tADJ\t_\t_\t1\t_\t_\t_\n\n"
                 "1\tbiru\t_\tADJ\t_\t_\t0\t_\t_\t_\n");
-  const Json result = train({"--set", "treebank=" + treebank.string()});
+  const Json result = train({"--set", "treebank=" + treebank.string(), "--set", "plan_dropout=0.25", "--set",
+                             "latent_width=1", "--set", "anneal=true", "--epochs", "50"});
   CHECK(result.at_pointer("/metrics/rouge_l").to_number<double>() > 0.8);
   CHECK(result.at_pointer("/details/tags").as_array().size() == 3);
   CHECK(find_member(result.at("details"), "warnings") == nullptr);

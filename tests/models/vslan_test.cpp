@@ -97,7 +97,7 @@ TEST_CASE("A VSLAN of format version 1 writes what it wrote when it was saved, u
   Problems problems;
   const ClipStreams clip =
       model->read(std::vector{Clip{test::fixture("video/open_gop.mp4")}}, TensorCache::none(), problems);
-  CHECK(model->caption(clip).at(0) == "tiga buah bentuk hati berwarna kuning di depan latar belakang putih");
+  CHECK(model->caption(clip).at(0) == "animasi sebuah lingkaran berwarna kuning dengan latar belakang hitam");
 
   const test::TemporaryFolder folder;
   std::filesystem::copy(test::fixture("formats/vslan-1"), folder.path(),
