@@ -1,4 +1,4 @@
-// VSLAN's cross-entropy training at its default sizes, through the trainer, on random tokens and features.
+// VSLAN's cross-entropy training, through the trainer, on random tokens and features.
 // Every caption has a clip of its own. `./run compare vslan` runs it against peers/vslan.py.
 #include <array>
 #include <iostream>
@@ -28,20 +28,23 @@ CaptionedClips random_clips(const VslanShape& shape, const std::vector<std::int6
 
 void time_training(Arguments arguments) {
   RuntimeOptions runtime;
-  bool only_lengths = false;
+  bool small = false, only_lengths = false;
   CommandLine line("vslan_train", "Times the training of VSLAN.");
   runtime.add_to(line);
+  line.flag("small", small, "With the widths of experiments/vslan-small.conf, not the defaults");
   line.flag("lengths", only_lengths, "Only print the captions' lengths, for the peer").parse(arguments);
   const std::vector<std::int64_t> all = caption_lengths();
-  std::vector<std::int64_t> lengths(all.size() / 2);
-  for (std::size_t i = 0; i < lengths.size(); ++i) lengths[i] = all[2 * i];
+  std::vector<std::int64_t> lengths(small ? 2 * all.size() : all.size() / 2);
+  for (std::size_t i = 0; i < lengths.size(); ++i) lengths[i] = all[i * all.size() / lengths.size()];
   if (only_lengths) {
     for (const std::int64_t length : lengths) std::cout << length << '\n';
     return;
   }
 
   const Runtime chosen = runtime.start();
-  const VslanShape shape{.streams = {2048, 4096, 4096, 2048}, .words = 9659, .syntax = {.tags = 18}};
+  const VslanShape shape =
+      small ? VslanShape{{768, 768, 384, 1000}, 1502, 128, 4, {18, 64, 32, 4}}
+            : VslanShape{.streams = {2048, 4096, 4096, 2048}, .words = 9659, .syntax = {.tags = 18}};
   VslanNetwork network(shape, dtype_of(chosen.precision), Random{0});
   network.to(chosen.device);
   const CaptionedClips clips = random_clips(shape, lengths);

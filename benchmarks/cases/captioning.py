@@ -7,23 +7,26 @@ from harness import PEERS, Case, Inputs, output_of, reported, runs_per_s
 
 
 def cases(programs: Path, inputs: Inputs) -> dict[str, Case]:
-    vtx, vns_gru, python = programs / "vtx", programs / "vns_gru", sys.executable
-    vslan = programs / "vslan_train"
+    vtx, python = programs / "vtx", sys.executable
+
+    def training(name: str, peer: str, *options: str) -> Case:
+        own = programs / name
+        return Case(
+            "captions/s",
+            lambda: reported("captions_per_s", own, *options),
+            lambda: reported(
+                "captions_per_s",
+                python,
+                PEERS / peer,
+                *options,
+                *output_of(own, *options, "--lengths").split(),
+            ),
+        )
+
     return {
-        "vns-gru": Case(
-            "captions/s",
-            lambda: reported("captions_per_s", vns_gru),
-            lambda: reported(
-                "captions_per_s", python, PEERS / "vns_gru.py", *output_of(vns_gru, "--lengths").split()
-            ),
-        ),
-        "vslan": Case(
-            "captions/s",
-            lambda: reported("captions_per_s", vslan),
-            lambda: reported(
-                "captions_per_s", python, PEERS / "vslan.py", *output_of(vslan, "--lengths").split()
-            ),
-        ),
+        "vns-gru": training("vns_gru", "vns_gru.py"),
+        "vslan": training("vslan_train", "vslan.py"),
+        "vslan-small": training("vslan_train", "vslan.py", "--small"),
         # vtx's whole process, against the peer's time without Python's start-up.
         "score": Case(
             "runs/s",

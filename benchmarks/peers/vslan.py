@@ -1,11 +1,11 @@
-"""VSLAN in tuned PyTorch (bf16, batches bucketed by length, fused Adam): vslan.py LENGTH...
+"""VSLAN in tuned PyTorch (bf16, batches bucketed by length, fused Adam): vslan.py [--small] LENGTH...
 
-Times cross-entropy training at the default sizes, on random captions of the given lengths. Whatever does not
-depend on the step before is computed for all steps at once. tests/fixtures/make_vslan.py runs the same model.
+Times cross-entropy training on random captions of the given lengths. Whatever does not depend on the step
+before is computed for all steps at once. tests/fixtures/make_vslan.py runs the same model.
 """
 
+import argparse
 import json
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -138,7 +138,7 @@ class SyntaxEncoder(nn.Module):
 class Vslan(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        d = shape.width
+        self.shape, d = shape, shape.width
         self.encoder, self.syntax = StackedEncoder(shape), SyntaxEncoder(shape)
         self.words = nn.Parameter(torch.randn(shape.words, d))
         self.from_word, self.from_state = nn.Linear(d, 4 * d), nn.Linear(2 * d, 4 * d, False)
@@ -168,10 +168,10 @@ class Vslan(nn.Module):
 def update(model: Vslan, adam: torch.optim.Adam, streams: list[Tensor], captions: list[Tensor]) -> None:
     tokens = nn.utils.rnn.pad_sequence(captions, True, -1).to(DEVICE)
     real, tokens = tokens >= 0, tokens.clamp(min=0)
-    noise = torch.randn(*tokens.shape, Shape.latent, device=DEVICE)
+    noise = torch.randn(*tokens.shape, model.shape.latent, device=DEVICE)
     with autocast():
         video, memory = model.encoder(streams)
-        code, tag_losses = model.syntax(video, tokens % Shape.tags, real, noise, 0.5)
+        code, tag_losses = model.syntax(video, tokens % model.shape.tags, real, noise, 0.5)
         loss = (model.word_losses(video + code, memory, tokens, real) + tag_losses).mean()
     adam.zero_grad()
     loss.backward()
@@ -180,11 +180,16 @@ def update(model: Vslan, adam: torch.optim.Adam, streams: list[Tensor], captions
 
 
 def main() -> None:
-    captions = [torch.randint(Shape.words, (length,)) for length in sorted(map(int, sys.argv[1:]))]
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--small", action="store_true")
+    parser.add_argument("lengths", type=int, nargs="+")
+    options = parser.parse_args()
+    shape = Shape((768, 768, 384, 1000), 1502, 128, 4, 18, 64, 32, 4) if options.small else Shape()
+    captions = [torch.randint(shape.words, (length,)) for length in sorted(options.lengths)]
     batches = [captions[first : first + BATCH] for first in range(0, len(captions), BATCH)]
-    model = Vslan(Shape()).to(DEVICE)
+    model = Vslan(shape).to(DEVICE)
     adam = torch.optim.Adam(model.parameters(), 1e-4, fused=True)
-    streams = [torch.randn(BATCH, ITEMS, width, device=DEVICE) for width in Shape.streams]
+    streams = [torch.randn(BATCH, ITEMS, width, device=DEVICE) for width in shape.streams]
     seconds = []
     for _ in range(2):
         start = now()
