@@ -1,9 +1,8 @@
 // VSLAN, our reconstruction: η, the share of cross-entropy in the shared loss. The paper's 0.3 is last.
 //
 //   ./run vslan_loss --data DIR --language id --set treebank=FILE.conllu --out runs/eta
-//   ./run vtx report runs/eta       (the curves by epoch)
 //
-// The rows share their first phase.
+// The rows share their first phase. The run's report has the curves by epoch.
 #include <vtx/captioning.hpp>
 #include <vtx/experiment/vslan_recipe.hpp>
 using namespace vtx;

@@ -22,6 +22,6 @@ static void train_on_the_tested(RowContext& context) {
 
 int main(int argc, char** argv) {
   return run_table(argc, argv, vslan::table("transfer"),
-                   row<vslan::Stack<>>("Same dataset").altered(train_on_the_tested),
-                   row<vslan::Stack<>>("Other dataset"));
+                   row<vslan::Stack<>>("Trained on B").altered(train_on_the_tested),
+                   row<vslan::Stack<>>("Trained on A"));
 }

@@ -112,7 +112,7 @@ VTX_INLINE void CaptionStages::check_reward(const RowContext& context) const {
     throw Error("the reward's model {} knows only '{}', and the captions are '{}'; --set reward_model=NAME",
                 checkpoint, language, context.dataset.language);
   }
-  make_reward_({{"a caption"}}, context);
+  make_reward_({{"one clip"}, {"and another"}}, context);  // CIDEr-D warns of a single clip
 }
 
 // Each language has its own, or its commonest words would seem rare for being absent from the others.
