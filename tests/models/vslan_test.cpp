@@ -111,6 +111,7 @@ TEST_CASE("A VSLAN of format version 1 writes what it wrote when it was saved, u
   using Catch::Matchers::ContainsSubstring;
   CHECK_THROWS_WITH(load_with("/heads", 3), ContainsSubstring("multiple of 4 times the 3 heads"));
   CHECK_THROWS_WITH(load_with("/syntax/width", 1 << 30), ContainsSubstring("width must be from 1 to"));
+  CHECK_THROWS_WITH(load_with("/syntax/plan_dropout", -1), ContainsSubstring("must be from 0 to 1"));
   CHECK_THROWS_WITH(load_with("/features/streams/0/tower", 5), ContainsSubstring("tower 6 of 1"));
 }
 #endif

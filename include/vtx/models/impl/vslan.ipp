@@ -70,12 +70,18 @@ VTX_INLINE std::shared_ptr<VslanCaptioner> VslanCaptioner::load(const Json& desc
     return families::read_size(json, key, 0, limit);
   };
   const auto syntax = member<Json>(description, "syntax");
+  const auto number = [&](const char* key, double limit) {
+    const auto value = member<double>(syntax, key);
+    if (std::isnan(value) || value < 0 || value > limit)
+      throw Error("{} must be from 0 to {}, not {}", key, limit, value);
+    return value;
+  };
   const VslanShape shape{
       .width = size(description, "width"),
       .heads = size(description, "heads"),
       .syntax = {size(syntax, "tags", max_tagger_tags + 1), size(syntax, "width"), size(syntax, "tag_width"),
                  size(syntax, "latent_width"), size(syntax, "max_steps", max_caption_tokens + 1),
-                 member<double>(syntax, "temperature"), member<double>(syntax, "plan_dropout")}};
+                 number("temperature", 1e3), number("plan_dropout", 1)}};
   const Path file = folder / detail::captioner_weights_file;
   const TensorMap stored = read_tensors(file).tensors;
   auto captioner = std::make_shared<VslanCaptioner>(
