@@ -44,7 +44,7 @@ TEST_CASE("Tied scores give one rank for each query, and never help") {
   const auto constant = rank_retrieval({{7, 7}, {7, 7}}, Indices{0, 1});
   for (const char* key : {"t2v_r1", "v2t_r1", "v2t_caption_r1"})
     CHECK(UsualRankMetrics::evaluate(constant).at(key) == 0.0);
-  CHECK_THAT(describe_queries(constant), ContainsSubstring("2 and 2 of them tie"));
+  CHECK_THAT(describe_queries(constant), ContainsSubstring("2 text and 2 video queries tie"));
 }
 
 TEST_CASE("Clips with 1, 2 and 5 captions give eight text and three video queries") {

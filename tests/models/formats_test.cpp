@@ -2,6 +2,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <vtx/models/saved_captioner.hpp>
+#include <vtx/models/saved_retrieval_model.hpp>
 #include <vtx/models/saved_retriever.hpp>
 
 #include "support/files.hpp"
@@ -23,6 +24,15 @@ TEST_CASE("A retriever of format version 1 gives the scores that it gave when it
 }
 
 #ifdef VTX_WITH_FFMPEG
+TEST_CASE("An aligned model of format version 1 gives the scores that it gave when it was saved") {
+  const auto model = load_retrieval_model(test::fixture("formats/aligned-1"), {});
+  const std::vector<Sample> clips{
+      {.clip = {test::fixture("video/open_gop.mp4")}, .captions = {"lingkaran merah", "tiga bintang biru"}}};
+  const auto scores = score_samples(*model, clips, TensorCache::none());
+  CHECK(std::abs(scores(0, 0) - (-0.7216)) < 1e-3);
+  CHECK(std::abs(scores(1, 0) - (-0.1228)) < 1e-3);
+}
+
 TEST_CASE("A captioner of format version 1 writes the caption that it wrote when it was saved") {
   const auto model = load_captioner(test::fixture("formats/captioner-1"), {});
   const std::vector<Clip> clips{{test::fixture("video/open_gop.mp4")}};

@@ -101,7 +101,7 @@ VTX_INLINE RowResult score_captioner(const Captioner& captioner, const ClipStrea
   details["captions"] = std::move(by_id);
   details["examples"] = std::move(lines);
   details["protocol"] =
-      std::format("Captions: {} clips with {} references, {}; corpus scores times 100, on PTB tokens.",
+      std::format("Captions: {} clips with {} references, {}. Corpus scores times 100, on PTB tokens.",
                   samples.size(), count_captions(samples), detail::describe_caption_search(captioner));
   return {.metrics = detail::caption_scores(scorer, captions), .details = std::move(details)};
 }

@@ -21,7 +21,13 @@ VTX_INLINE Table results_table(std::string title, std::span<const RowResult> res
       const bool shown = entry.value().is_number() && !entry.key().contains("v2t_caption_");
       if (shown && !std::ranges::contains(keys, entry.key())) keys.emplace_back(entry.key());
     }
-    add_note(member_or<std::string>(result.details, "protocol", ""));
+    // What follows a semicolon, such as the number of ties, is the row's own. Only the headline row's is
+    // shown.
+    const auto protocol = member_or<std::string>(result.details, "protocol", "");
+    const auto end = results.size() > 1 ? protocol.find("; ") : std::string::npos;
+    add_note(end == std::string::npos ? protocol : protocol.substr(0, end) + ".");
+    if (end != std::string::npos && &result == &results.back())
+      add_note(std::format("{}: {}", result.name, protocol.substr(end + 2)));
     if (const Json* seeds = result.details.if_contains("seeds")) {
       add_note(std::format("Figures with ± are means over {} seeds, with their 95% confidence intervals.",
                            seeds->as_array().size()));

@@ -181,7 +181,7 @@ VTX_INLINE at::Tensor multi_grained_in_tiles(const MultiGrainedWeights& weights,
   const Ragged frame_rows = frames.with(frames.rows.to(at::kFloat).contiguous());
   // Clips of one length share a block, so little is computed on frames that are not there.
   std::vector<std::int64_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::int64_t clip) { return frames.length(clip); });
 
   with_element_type(dtype, [&]<class T> {

@@ -76,8 +76,8 @@ VTX_INLINE RetrievalRanks rank_retrieval(const xt::xtensor<float, 2>& scores,
 VTX_INLINE std::string describe_queries(const RetrievalRanks& ranks) {
   std::string text = std::format("{} text and {} video queries", ranks.t2v.size(), ranks.v2t.size());
   if (ranks.t2v_ties + ranks.v2t_ties > 0) {
-    text += std::format("; {} and {} of them tie with a wrong answer, which then ranks first", ranks.t2v_ties,
-                        ranks.v2t_ties);
+    text += std::format("; {} text and {} video queries tie with a wrong answer, which then ranks first",
+                        ranks.t2v_ties, ranks.v2t_ties);
   }
   return text;
 }
