@@ -35,9 +35,8 @@ static void compare_rewards(Arguments arguments) {
     auto& own = references[clip];
     const auto found = std::ranges::find_if(own, [](const auto& text) { return text.starts_with(start); });
     if (found == own.end() || std::ssize(own) == std::ranges::count(own, *found)) continue;
-    const std::string caption = *found;
-    endings[clip] = caption.substr(start.size());
-    std::erase(own, caption);
+    endings[clip] = found->substr(start.size());
+    std::erase(own, std::string(*found));  // a copy, since erasing moves the original
   }
   if (endings.empty()) throw Error("no clip has both a caption that starts with '{}' and another", start);
 

@@ -110,6 +110,7 @@ TEST_CASE("Replayed GRU layers and their gradients equal the plain ones") {
                                        at::randn({3, h})};
   const auto run = [&](auto layer, c10::Device device, at::ScalarType dtype) {
     std::vector<at::Tensor> in;
+    in.reserve(values.size());
     for (const at::Tensor& value : values) in.push_back(value.to(device).detach().requires_grad_());
     at::Tensor x = in[0];
     for (int depth = 0; depth < 2; ++depth)

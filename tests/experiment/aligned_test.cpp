@@ -154,6 +154,7 @@ TEST_CASE_METHOD(test::ColourRun, "Robust training lists a wrong caption and giv
 
 TEST_CASE("Corruption replaces its share of captions, and a larger share the same ones and more") {
   std::vector<Sample> clean;
+  clean.reserve(200);
   for (int clip = 0; clip < 200; ++clip)
     clean.push_back({std::to_string(clip), {}, std::vector(10, std::to_string(clip))});
   const auto before = captions_of(clean), some = captions_of(corrupt_captions(clean, 0.2, Random{0})),

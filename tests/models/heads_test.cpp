@@ -133,6 +133,7 @@ TEST_CASE("The tight head's gradients on a large batch equal those of its texts 
   const TightTransformer head({8, 12, 5, {}});
   fill(head);
   std::vector<Random> listed;
+  listed.reserve(103);
   for (std::uint64_t key = 0; key < 103; ++key) listed.push_back({key});
   const std::span<const Random> keys(listed);
   const auto gradients = [&](std::int64_t step) {

@@ -94,7 +94,7 @@ TEST_CASE("The API searches, describes and plays") {
   const HttpResponse part = own.get(member<std::string>(mp4, "video"), {{"Range", "bytes=10-19"}});
   CHECK((part.status == 206 && part.body == read_bytes(marked).substr(10, 10)));
   CHECK(avi.at("video").is_null());
-  const std::string excerpt = member<std::string>(avi, "excerpt");
+  const auto excerpt = member<std::string>(avi, "excerpt");
   CHECK_THAT(measure_duration_s(own.scratch.write("excerpt.mp4", own.get(excerpt + "&start_s=3").body)),
              WithinAbs(2, 0.25));
   CHECK(own.get(excerpt + "&start_s=nan").status == 400);

@@ -43,7 +43,7 @@ VTX_INLINE void average_gradients(const TensorMap& parameters, std::size_t bucke
   for (std::int64_t i = 0; const auto& [name, parameter] : parameters) {
     const at::Tensor& gradient = parameter.grad();
     counts[i][0] = gradient.defined() ? 1 : 0;
-    counts[i++][1] = gradient.defined() && !(gradient.is_sparse() && gradient.sparse_dim() == 1) ? 1 : 0;
+    counts[i++][1] = gradient.defined() && (!gradient.is_sparse() || gradient.sparse_dim() != 1) ? 1 : 0;
   }
   add_up_ranks(census);
 

@@ -54,7 +54,7 @@ struct EntailmentModel::Parts {
         std::ranges::find_if(labels, [](const auto& name) { return boost::iequals(name, "entailment"); }) -
         labels.begin();
     if (label == std::ssize(labels))
-      throw Error("no label in its config.json is \"entailment\"; name that one under \"id2label\"");
+      throw Error(R"(no label in its config.json is "entailment"; name that one under "id2label")");
     hidden = std::make_shared<Linear>(*weights, family.hidden, width, width);
     const at::Tensor types = family.marks_second_text
                                  ? weights->take("embeddings.token_type_embeddings.weight", {2, width})

@@ -82,6 +82,7 @@ VTX_INLINE std::vector<Ragged> FusedVisual::frame_features(std::span<const Sampl
                                                            const TensorCache& cache,
                                                            Problems& problems) const {
   std::vector<Ragged> features;
+  features.reserve(towers_.size());
   for (const auto& tower : towers_)
     features.push_back(encode_samples(*tower, samples, {frames_, cache}, problems));
   return features;
@@ -110,6 +111,7 @@ VTX_INLINE std::vector<std::int64_t> FusedText::widths() const { return detail::
 VTX_INLINE at::Tensor FusedText::embed(std::span<const std::string> sentences,
                                        const TensorCache& cache) const {
   std::vector<at::Tensor> vectors;
+  vectors.reserve(towers_.size());
   for (const auto& tower : towers_)
     vectors.push_back(unit_length(encode_texts(*tower, sentences, max_tokens, cache).whole));
   return at::cat(vectors, 1);

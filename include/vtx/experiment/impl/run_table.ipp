@@ -60,7 +60,7 @@ VTX_INLINE void note_time_estimate(std::span<const RowTrials> rows) {
 }
 
 VTX_INLINE void require_one_run(Arguments arguments, const JsonObject& run) {
-  const std::string own = format_json(JsonArray{JsonArray(arguments.begin(), arguments.end()), run});
+  std::string own = format_json(JsonArray{JsonArray(arguments.begin(), arguments.end()), run});
   if (on_any_rank(own != from_first_rank([&] { return own; })))
     throw Error(
         "the ranks differ in their command or their data, or in their device or precision; every machine "

@@ -148,7 +148,7 @@ struct TrainedLinear : torch::autograd::Function<TrainedLinear> {
     const bool in_place =
         weight.is_leaf() && weight.is_contiguous() && (wanted == nullptr || wanted->empty());
     const bool adds = in_place && weight.grad().defined();
-    const at::Tensor sums = adds ? weight.grad().contiguous() : at::empty(weight.sizes(), at::kFloat);
+    at::Tensor sums = adds ? weight.grad().contiguous() : at::empty(weight.sizes(), at::kFloat);
     const auto pack = [](const at::Tensor& rows) {
       return Blocked<T>::of(rows.size(0), rows.size(1), RowView<T>::of(rows));
     };
@@ -202,9 +202,9 @@ VTX_INLINE at::Tensor differentiable_linear(const at::Tensor& x, const at::Tenso
     };
     const auto dtype = options.widen || residual.defined() ? at::kFloat : x.scalar_type();
     const bool scaled = options.gain.defined();
-    const at::Tensor y = simd::TrainedLinear::apply(
-        x.contiguous(), weight, given(bias), scaled ? std::nullopt : given(residual),
-        packed.get(weight, x.scalar_type()), options.activation, dtype);
+    at::Tensor y = simd::TrainedLinear::apply(x.contiguous(), weight, given(bias),
+                                              scaled ? std::nullopt : given(residual),
+                                              packed.get(weight, x.scalar_type()), options.activation, dtype);
     if (!scaled) return y;
     return residual.defined() ? at::addcmul(residual, y, options.gain) : (y * options.gain).to(dtype);
   }

@@ -61,6 +61,7 @@ VTX_INLINE Ragged AlignedRetriever::bag_tokens(std::span<const std::string> sent
 
 VTX_INLINE at::Tensor AlignedRetriever::query_vectors(const TextFeatures& features) const {
   std::vector<at::Tensor> columns;
+  columns.reserve(evidence.size());
   for (const Evidence& each : evidence)
     columns.push_back(unit_length(features.through(each.query)) * each.weight);
   return at::cat(columns, 1);
@@ -75,6 +76,7 @@ VTX_INLINE Encoded AlignedRetriever::embed(std::span<const Sample> samples, cons
 VTX_INLINE Encoded AlignedRetriever::embed_clips(std::span<const Ragged> frames) const {
   const at::Tensor features = join_clip_features(frames);
   std::vector<at::Tensor> columns;
+  columns.reserve(evidence.size());
   for (const Evidence& each : evidence) columns.push_back(unit_length(each.clip(features)));
   const at::Tensor vectors = at::cat(columns, 1);
   const at::Tensor hubness = bank.defined()

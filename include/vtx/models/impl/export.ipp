@@ -32,7 +32,7 @@ struct ExportProbe {
   at::Tensor pixels(Change change) const {
     std::vector<at::Tensor> all;
     for (const Image& frame : frames) {
-      const Image changed = change(frame);
+      const Image& changed = change(frame);
       all.push_back(at::tensor(changed.pixels, at::kByte).view({changed.height, changed.width, 3}));
     }
     return at::stack(all);

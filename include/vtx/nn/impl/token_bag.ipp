@@ -58,6 +58,7 @@ VTX_INLINE TokenBag TokenBag::fit(const Ragged& texts, const at::Tensor& documen
   kept.resize(std::min(most, std::ssize(kept)));
   std::ranges::sort(kept);
   std::vector<double> rarity;
+  rarity.reserve(kept.size());
   for (const std::int64_t token : kept)
     rarity.push_back(std::log(static_cast<double>(total) / static_cast<double>(frequency(token))));
   return {at::tensor(kept, at::kLong), at::tensor(rarity).to(at::kFloat)};

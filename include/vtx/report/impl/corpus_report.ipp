@@ -43,7 +43,7 @@ VTX_INLINE std::vector<LabelledValue> caption_length_bars(const CorpusStatistics
 
 /// Four frames in a row, as a PNG.
 VTX_INLINE void write_filmstrip(const Path& path, const Clip& clip) {
-  const Image strip = filmstrip(clip, 4, 200);
+  Image strip = filmstrip(clip, 4, 200);
   write_video(path, 1, [&](int) { return strip; }, {.encoder = "apng", .pixel_format = "rgb24"});
 }
 
