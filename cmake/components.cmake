@@ -1,9 +1,11 @@
 # Optional components. Each defines VTX_WITH_<NAME> as 1; without it the headers still compile, and
 # the feature either takes the plain LibTorch path or throws an error that names the component.
 
+option(VTX_WITH_ALL "The default of every VTX_WITH_* option" ON)
+
 # vtx_component(NAME TARGET DESCRIPTION [PKG_CONFIG_MODULE...])
 function(vtx_component name target description)
-  option(VTX_WITH_${name} "${description}" ON)
+  option(VTX_WITH_${name} "${description}" ${VTX_WITH_ALL})
   if(NOT VTX_WITH_${name})
     return()
   endif()
@@ -48,7 +50,10 @@ endif()
 # For several ranks. Each is on if it is found, and only cluster/impl/<name>.ipp sees it. In this repository's own
 # build no other unit gets its flags, so switching it recompiles nothing else.
 function(vtx_cluster_component name found description library include_dirs)  # further arguments are definitions
-  option(VTX_WITH_${name} "${description}" ${found})
+  if(NOT found)
+    set(VTX_WITH_ALL OFF)
+  endif()
+  option(VTX_WITH_${name} "${description}" ${VTX_WITH_ALL})
   if(NOT VTX_WITH_${name})
     return()
   elseif(NOT found)
@@ -86,11 +91,4 @@ if(VTX_WITH_HTTPLIB)
   # The header alone: its CMake package would bring TLS and compression libraries, which vtx does not use.
   find_path(VTX_HTTPLIB_INCLUDE_DIR httplib.h REQUIRED DOC "cpp-httplib; or pass -DVTX_WITH_HTTPLIB=OFF")
   target_include_directories(vtx_serve SYSTEM INTERFACE ${VTX_HTTPLIB_INCLUDE_DIR})
-endif()
-# In this repository's own build one unit gets them, so an edit to the page recompiles nothing else.
-get_target_property(serve_definitions vtx_serve INTERFACE_COMPILE_DEFINITIONS)
-if(serve_definitions)
-  set_source_files_properties(include/vtx/search/impl/web_server.ipp PROPERTIES
-    COMPILE_DEFINITIONS ${serve_definitions}
-    COMPILE_OPTIONS "-I${PROJECT_BINARY_DIR}/generated;-isystem${VTX_HTTPLIB_INCLUDE_DIR}")
 endif()

@@ -1,6 +1,10 @@
 # This repository's own programs. They compile the headers' non-template code (impl/*.ipp) once, into
 # two static libraries, so that an experiment rebuilds in seconds.
 
+set(VTX_HOST_LAYERS core io media text data samplers metrics analysis report)
+set(VTX_TORCH_LAYERS kernels nn cluster encoders losses decoding models train search experiment)
+
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
@@ -10,7 +14,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 function(vtx_compiled_library name headers)
   add_library(${name} STATIC EXCLUDE_FROM_ALL)
   foreach(layer IN LISTS ARGN)
-    vtx_glob(sources *.ipp ${layer})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS include/vtx/${layer}/*.ipp)
     set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX UNITY_GROUP ${layer})
     target_sources(${name} PRIVATE ${sources})
   endforeach()
@@ -28,6 +32,11 @@ target_precompile_headers(vtx_host_compiled PRIVATE ${VTX_HOST_PRECOMPILED})
 vtx_compiled_library(vtx_compiled vtx_torch ${VTX_TORCH_LAYERS})
 target_precompile_headers(vtx_compiled PRIVATE ${VTX_TORCH_PRECOMPILED})
 target_link_libraries(vtx_compiled PUBLIC vtx_host_compiled)
+if(VTX_WITH_HTTPLIB)
+  # One unit gets what vtx::serve adds, so an edit to the page recompiles nothing else.
+  set_source_files_properties(include/vtx/search/impl/web_server.ipp PROPERTIES
+    COMPILE_DEFINITIONS VTX_WITH_HTTPLIB=1 COMPILE_OPTIONS "-I${vtx_generated_dir};-isystem${VTX_HTTPLIB_INCLUDE_DIR}")
+endif()
 
 # vtx_program(NAME SOURCE...): links LibTorch only if a source includes a layer that needs it, which
 # keeps the text programs quick to build and to start.

@@ -1,0 +1,12 @@
+# vtx::serve carries the search page's files, as initialisers {"/name", "text"}.
+block(SCOPE_FOR VARIABLES)
+  file(GLOB page_files CONFIGURE_DEPENDS ${vtx_include_dir}/vtx/search/page/*)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+  set(entries "")
+  foreach(file IN LISTS page_files)
+    cmake_path(GET file FILENAME name)
+    file(READ ${file} text)
+    string(APPEND entries "{\"/${name}\", R\"vtx_page(${text})vtx_page\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${vtx_generated_dir}/vtx_page_files.inc CONTENT "@entries@" @ONLY)
+endblock()
