@@ -74,3 +74,15 @@ vtx_expect_compile_error(SwappedTowers "DualEncoder takes a visual and a text to
 vtx_expect_compile_error(BareSimilarity "a retrieval recipe needs a loss")
 vtx_expect_compile_error(BareSchedule "a captioning recipe needs a loss")
 vtx_expect_compile_error(WrongTemporal "DualEncoder takes a temporal encoder second")
+
+# The manual's examples compile, and its links lead somewhere.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+add_custom_command(OUTPUT manual_examples.cpp DEPENDS manual/examples.py ${pages} VERBATIM
+                   COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/manual/examples.py manual_examples.cpp ${pages})
+add_library(manual_examples OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/manual_examples.cpp)
+target_compile_options(manual_examples PRIVATE -Wno-shadow -Wno-unused)
+target_link_libraries(manual_examples PRIVATE test_support_TORCH)
+target_precompile_headers(manual_examples REUSE_FROM test_support_TORCH)
+set_target_properties(manual_examples PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
+add_dependencies(tests manual_examples)
+add_test(NAME manual_links COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/manual/links.py)
