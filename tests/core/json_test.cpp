@@ -73,3 +73,7 @@ TEST_CASE("A null member counts as absent, and one of another type is an error")
   CHECK_THROWS_WITH(member<int>(value, "b"), "\"b\" is missing");
   CHECK_THROWS_WITH(member_or(value, "a", false), ContainsSubstring("a cannot be 1"));
 }
+
+TEST_CASE("A file name that is not UTF-8 still gives JSON that can be read") {
+  CHECK(vtx::parse_json(vtx::format_json(vtx::Json("caf\xE9.mp4")), "test") == "caf\uFFFD.mp4");
+}

@@ -114,3 +114,18 @@ TEST_CASE("A list of ids may be plain or a table") {
     CHECK(read_ids(folder.write("ids.txt", text)) == std::vector<std::string>{"-a", "b c"});
   }
 }
+
+#ifdef VTX_WITH_UNICODE
+TEST_CASE("Decomposed accents give the same caption as composed ones") {
+  CHECK(captions_of("c.txt", "a kafe\u0301\n").at(0).text == "kaf\u00E9");
+}
+#endif
+
+TEST_CASE("A JSON list is read whatever its extension, and oversized or binary fields are refused") {
+  CHECK(captions_of("c.jsonl", "[\n{\"video\": \"a\",\n\"caption\": \"kucing\"}\n]").at(0).text == "kucing");
+  CHECK_THROWS_WITH(captions_of("c.json", R"({"a": ["ku\u0000cing"]})"), ContainsSubstring("NUL"));
+  CHECK_THROWS_WITH(captions_of("c.txt", "a " + std::string(65'537, 'x')),
+                    ContainsSubstring("over the limit"));
+  CHECK_THROWS_WITH(captions_of("c.txt", std::string(1025, 'a') + " kucing"),
+                    ContainsSubstring("1025 bytes"));
+}

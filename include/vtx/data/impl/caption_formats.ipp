@@ -14,6 +14,7 @@
 #include <vtx/data/caption_formats.hpp>
 #include <vtx/data/video_files.hpp>
 #include <vtx/io/lines.hpp>
+#include <vtx/text/unicode.hpp>
 
 namespace vtx::detail {
 
@@ -31,6 +32,24 @@ VTX_INLINE const ColumnNames& text_column_names() {
                                  "description", "text",       "hypothesis", "reference", "prediction",
                                  "takarir",     "keterangan", "deskripsi",  "kalimat",   "teks"};
   return names;
+}
+
+VTX_INLINE std::string composed_text(std::string text) {
+  try {
+    return unicode::is_ascii(text) ? std::move(text) : unicode::nfc(text);
+  } catch (const Error&) {
+    return text;  // a file name that is not UTF-8, or a build without the UNICODE component
+  }
+}
+
+VTX_INLINE void set_caption_field(RawCaption& entry, std::string RawCaption::* field,
+                                  std::string_view written) {
+  if (written.size() <= max_caption_field_bytes) {
+    entry.*field = written;
+  } else {
+    entry.fault = std::format("\"{:.40}\" goes on for {} bytes; only a caption may have over {}",
+                              written.substr(0, 160), written.size(), max_caption_field_bytes);
+  }
 }
 
 /// Where a table's or a JSON object's names put the fields of a caption.
@@ -51,8 +70,9 @@ class CaptionColumns {
       return key.substr(0, key.find_last_not_of("0123456789") + 1);
     };
     if (const auto first = table.column(text_column_names())) {
+      const std::string heading = unnumbered(*first);
       for (std::size_t column = 0; column < table.header.cells.size(); ++column) {
-        if (unnumbered(column) == unnumbered(*first)) texts_.push_back(column);
+        if (unnumbered(column) == heading) texts_.push_back(column);
       }
     }
   }
@@ -62,7 +82,7 @@ class CaptionColumns {
   /// All but the text.
   RawCaption fields_of(const CsvRow& row) const {
     RawCaption entry{.line = row.line};
-    for (const auto& [field, column] : fields_) entry.*field = trim_blanks(row[column]);
+    for (const auto& [field, column] : fields_) set_caption_field(entry, field, trim_blanks(row[column]));
     return entry;
   }
 
@@ -141,7 +161,8 @@ VTX_INLINE RawCaptions captions_in_lines(std::string_view text) {
     const bool header = found.entries.empty() && std::ranges::count(id_column_names(), column_key(id)) > 0 &&
                         std::ranges::count(text_column_names(), column_key(caption)) > 0;
     if (header) continue;
-    found.entries.push_back({number, std::string(id), std::string(caption)});
+    found.entries.push_back({.line = number, .text = std::string(caption)});
+    set_caption_field(found.entries.back(), &RawCaption::id, id);
     if (by_tab) remove_spreadsheet_quotes(found.entries.back());
   }
   return found;
@@ -160,7 +181,11 @@ class JsonCaptions {
       return add_splits(find_member(document, "videos"));
     }
     if (!document.is_object()) return add_fault(0, "an object or a list", document);
-    for (const auto& entry : document.get_object()) add_texts({.id = entry.key()}, entry.value());
+    for (const auto& entry : document.get_object()) {
+      RawCaption known;
+      set_caption_field(known, &RawCaption::id, entry.key());
+      add_texts(known, entry.value());
+    }
   }
 
   /// An object with the names that a table's header may have. `known` holds what an enclosing object said.
@@ -199,6 +224,7 @@ class JsonCaptions {
   }
 
   void add_texts(const RawCaption& entry, const Json& value) {
+    if (!entry.fault.empty()) return found.entries.push_back(entry);
     if (value.is_object()) return add_record(value, entry);
     if (value.is_array() && !value.get_array().empty()) {
       for (const Json& element : value.get_array()) add_texts(entry, element);
@@ -314,7 +340,7 @@ VTX_INLINE RawCaptions parse_caption_file(const Path& path) {
   const std::string_view content = trim_blanks(text);
   if (extension == ".gt") return captions_in_trecvid_sets(text, path);
   JsonCaptions json;
-  if (extension == ".jsonl") {
+  if (extension == ".jsonl" && !content.starts_with('[')) {
     std::string_view rest = text;
     for (int number = 1; !rest.empty(); ++number) {
       const std::string_view line = trim_blanks(take_line(rest));

@@ -60,8 +60,13 @@ VTX_INLINE std::optional<double> parse_caption_time(std::string_view written, bo
 
 VTX_INLINE Caption interpret_caption(const RawCaption& entry, bool comma_is_decimal, bool keep_empty) {
   if (!entry.fault.empty()) throw Error("{}", entry.fault);
+  if (entry.text.size() > max_caption_bytes) {
+    throw Error("a caption of {:.80} has {} bytes, over the limit of {}; check the file's quoting", entry.id,
+                entry.text.size(), max_caption_bytes);
+  }
+  if (entry.text.contains('\0')) throw Error("a caption of {:.80} holds a NUL character", entry.id);
   Caption caption{clip_id(entry.id),
-                  on_one_line(entry.text),
+                  composed_text(on_one_line(entry.text)),
                   entry.line,
                   parse_caption_time(entry.start, comma_is_decimal),
                   parse_caption_time(entry.end, comma_is_decimal),

@@ -8,11 +8,11 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include <vtx/core/error.hpp>
+#include <vtx/data/caption_formats.hpp>
 #include <vtx/data/captions.hpp>
 #include <vtx/data/dataset_files.hpp>
 #include <vtx/data/msvd.hpp>
 #include <vtx/data/video_files.hpp>
-#include <vtx/text/unicode.hpp>
 
 namespace vtx::detail {
 
@@ -126,23 +126,14 @@ VTX_INLINE DatasetFiles find_dataset_files(const Path& folder, const std::string
   return files;
 }
 
-// macOS stores é as e and an accent; keyboards type it as one character.
-VTX_INLINE std::string composed_name(const std::string& name) {
-  try {
-    return unicode::nfc(name);
-  } catch (const Error&) {
-    return name;  // not UTF-8, or a build without the UNICODE component
-  }
-}
-
 VTX_INLINE VideoIndex::VideoIndex(const Path& folder, bool msvd_aliases) : all_(find_videos(folder)) {
   for (const Path& video : all_) {
     Path named = video;
     if (msvd_aliases)
       named.replace_filename(msvd::resolve_alias(video.stem().string()) + video.extension().string());
-    from_folder_[composed_name(clip_id(named.lexically_relative(folder).string()))].push_back(video);
+    from_folder_[composed_text(clip_id(named.lexically_relative(folder).string()))].push_back(video);
     const std::string whole =
-        composed_name(clip_id(std::filesystem::absolute(named).lexically_normal().string()));
+        composed_text(clip_id(std::filesystem::absolute(named).lexically_normal().string()));
     by_tail_[whole].push_back(video);
     for (std::size_t slash = 0; slash != std::string::npos; slash = whole.find('/', slash + 1)) {
       by_tail_[whole.substr(slash + 1)].push_back(video);
@@ -152,7 +143,7 @@ VTX_INLINE VideoIndex::VideoIndex(const Path& folder, bool msvd_aliases) : all_(
 
 VTX_INLINE std::span<const Path> VideoIndex::find(const std::string& id) const {
   for (const auto* index : {&from_folder_, &by_tail_}) {
-    if (const auto found = index->find(composed_name(id)); found != index->end()) return found->second;
+    if (const auto found = index->find(composed_text(id)); found != index->end()) return found->second;
   }
   return {};
 }

@@ -14,8 +14,8 @@ namespace vtx {
 namespace detail {
 
 inline constexpr auto video_extensions = std::to_array<std::string_view>(
-    {".mp4", ".avi", ".mkv", ".mov",  ".webm", ".m4v", ".mpg", ".mpeg", ".wmv", ".flv", ".3gp",
-     ".3g2", ".ts",  ".mts", ".m2ts", ".ogv",  ".mxf", ".vob", ".asf",  ".y4m", ".gif", ".frames"});
+    {".mp4", ".avi", ".mkv",  ".mov", ".webm", ".m4v", ".mpg", ".mpeg", ".wmv", ".flv", ".3gp", ".3g2",
+     ".ts",  ".mts", ".m2ts", ".ogv", ".mxf",  ".vob", ".asf", ".y4m",  ".gif", ".dv",  ".f4v", ".frames"});
 inline constexpr auto picture_extensions =
     std::to_array<std::string_view>({".jpg", ".jpeg", ".png", ".webp"});
 

@@ -49,6 +49,8 @@ VTX_INLINE std::optional<Path> Repository::find(std::string_view file_name) cons
   }
   const Path inner = Path(file_name).lexically_normal();
   if (hub_) return hub_->fetch(inner);
+  if (std::error_code absent; is_other(status(folder_ / inner, absent)))
+    throw Error("{} is a pipe or a device, not a model's file", (folder_ / inner).string());
   // A dangling link is a file that cannot be read, not an absent one.
   return exists(symlink_status(folder_ / inner)) ? std::optional(folder_ / inner) : std::nullopt;
 }
