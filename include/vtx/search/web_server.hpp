@@ -63,9 +63,6 @@ class WebServer {
   std::unique_ptr<State> state_;
 };
 
-/// With U+FFFD for each byte that is not UTF-8, as a file's name may have and JSON may not.
-std::string as_valid_utf8(std::string_view bytes);
-
 }  // namespace vtx
 
 #ifndef VTX_SEPARATE_COMPILATION

@@ -1,9 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include <boost/locale/utf.hpp>
-
 #include <vtx/core/json.hpp>
+#include <vtx/core/valid_utf8.hpp>
 
 namespace vtx {
 namespace detail {
@@ -35,21 +34,6 @@ VTX_INLINE void append_json(std::string& out, const Json& value, const std::stri
   }
 }
 
-// A file's name may be any bytes, but JSON that is not UTF-8 cannot be read back.
-VTX_INLINE std::string with_valid_utf8(std::string_view text) {
-  namespace utf = boost::locale::utf;
-  std::string valid;
-  valid.reserve(text.size());
-  for (auto next = text.begin(); next != text.end();) {
-    const auto start = next;
-    const utf::code_point letter = utf::utf_traits<char>::decode(next, text.end());
-    const bool is_sound = letter != utf::illegal && letter != utf::incomplete;
-    if (!is_sound) next = start + 1;
-    valid += is_sound ? std::string_view(start, next) : "\uFFFD";
-  }
-  return valid;
-}
-
 }  // namespace detail
 
 VTX_INLINE Json parse_json(std::string_view text, std::string_view source, boost::json::storage_ptr storage) {
@@ -71,7 +55,7 @@ VTX_INLINE Json parse_json(std::string_view text, std::string_view source, boost
 VTX_INLINE std::string format_json(const Json& value) {
   std::string out;
   detail::append_json(out, value, "");
-  return detail::with_valid_utf8(out);
+  return as_valid_utf8(out);  // otherwise it could not be read back
 }
 
 VTX_INLINE const Json* find_member(const Json& json, std::string_view key) {

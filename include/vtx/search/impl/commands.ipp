@@ -8,6 +8,7 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include <vtx/core/progress.hpp>
+#include <vtx/core/valid_utf8.hpp>
 #include <vtx/data/video_files.hpp>
 #include <vtx/io/csv.hpp>
 #include <vtx/io/hash.hpp>

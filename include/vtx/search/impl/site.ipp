@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/scope/scope_exit.hpp>
 
+#include <vtx/core/valid_utf8.hpp>
 #include <vtx/media/jpeg.hpp>
 #include <vtx/media/preview.hpp>
 #include <vtx/search/site.hpp>
@@ -70,7 +71,7 @@ VTX_INLINE bool is_as_indexed(const IndexedVideo& video) try {
 VTX_INLINE JsonObject describe_moment(const Moment& moment) {
   const auto to_ms = [](double seconds) { return std::round(seconds * 1000) / 1000; };
   return {{"id", moment.id},
-          {"path", as_valid_utf8(moment.video.path.native())},
+          {"path", moment.video.path.native()},
           {"start_s", to_ms(moment.start_s)},
           {"end_s", to_ms(moment.end_s)},
           {"duration_s", to_ms(moment.video.duration_s)}};
@@ -98,7 +99,7 @@ VTX_INLINE WebReply SearchSite::answer(const WebRequest& request) {
 VTX_INLINE WebReply SearchSite::summary() {
   return searcher_.with_index([&](const IndexFile& index) {
     Json json = to_json(index.totals());
-    json.get_object()["model"] = as_valid_utf8(index.settings().model.name);
+    json.get_object()["model"] = index.settings().model.name;
     json.get_object()["captions"] = captioner_ != nullptr;
     return WebReply{.body = format_json(json)};
   });
@@ -153,7 +154,7 @@ VTX_INLINE WebReply SearchSite::from_video(const WebRequest& request, const Mome
     return {.type = type, .file = file};
   if (request.path == "/api/caption" && captioner_) {
     const std::string text = remembered(key, caption_workers_, [&] { return caption(moment); });
-    return {.body = format_json({{"caption", as_valid_utf8(text)}})};
+    return {.body = format_json({{"caption", text}})};
   }
   return WebReply::error(404, "there is no such page");
 }

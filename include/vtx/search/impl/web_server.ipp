@@ -5,7 +5,6 @@
 
 #include <arpa/inet.h>
 #include <boost/algorithm/string/predicate.hpp>
-#include <boost/nowide/utf/convert.hpp>
 #ifdef VTX_WITH_HTTPLIB
 #include <httplib.h>
 #endif
@@ -28,12 +27,8 @@ VTX_INLINE bool is_loopback_host(const std::string& host) {
 
 }  // namespace detail
 
-VTX_INLINE std::string as_valid_utf8(std::string_view bytes) {
-  return boost::nowide::utf::convert_string<char>(bytes.data(), bytes.data() + bytes.size());
-}
-
 VTX_INLINE WebReply WebReply::error(int status, std::string_view message) {
-  return {.status = status, .body = format_json({{"error", as_valid_utf8(message)}})};
+  return {.status = status, .body = format_json({{"error", message}})};
 }
 
 VTX_INLINE bool WebAddress::is_loopback() const { return detail::is_loopback_host(host); }
